@@ -1,0 +1,107 @@
+#include "ptx/model.h"
+
+static const Operand absent = {.kind = OPERAND_NONE};
+
+const Operand *operand_at(const Instruction *instruction, uint32_t position) {
+    OPERANDS_OF (operand, instruction)
+        if (operand->position == position)
+            return operand;
+    return &absent;
+}
+
+const Operand *address_operand(const Instruction *instruction) {
+    OPERANDS_OF (operand, instruction)
+        if (operand->flags & IN_ADDRESS)
+            return operand;
+    return &absent;
+}
+
+bool write_is_total(const Function *function, const Instruction *instruction,
+                    const Operand *written) {
+    if (instruction_guard(instruction) || instruction->opcode->results == WRITES_UNSURE)
+        return false;
+    // A selector on a scalar is a video instruction's, which merges into another operand.
+    return !(written->flags & HAS_PART) || register_declaration(function, written->id)->lanes == 1;
+}
+
+uint32_t call_target(const Function *function, const Instruction *instruction) {
+    if (instruction->opcode->op != OP_CALL)
+        return NONE;
+    OPERANDS_OF (operand, instruction)
+        if (!(operand->flags & IN_LIST))
+            return operand->kind == OPERAND_SYMBOL &&
+                           function->module->symbols.items[operand->id].is_function
+                       ? operand->id
+                       : NONE;
+    return NONE;
+}
+
+uint32_t instruction_from(const Function *function, uint32_t offset) {
+    uint32_t low = 0, high = function->code.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (function->code.items[middle].span.begin < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t instruction_line(const Function *function, uint32_t instruction) {
+    return source_line(function->module->source, function->code.items[instruction].span.begin);
+}
+
+const char *instruction_text(Arena *arena, const Function *function, uint32_t instruction) {
+    Slice rest = function_text(function, function->code.items[instruction].span);
+    char *text = arena_alloc(arena, rest.length + 1), *end = text;
+    while (rest.length) {
+        char next = rest.data[0];
+        if ((slice_starts_with(rest, "//") && slice_skip_past(&rest, "\n")) ||
+            (slice_starts_with(rest, "/*") && slice_skip_past(&rest, "*/")))
+            next = ' ';
+        else
+            rest = slice_from(rest, 1);
+        if (next > ' ' && next <= '~')
+            *end++ = next;
+        else if (end > text && end[-1] != ' ')
+            *end++ = ' ';
+    }
+    return text;
+}
+
+const char *register_name(Arena *arena, const Function *function, uint32_t id) {
+    const Declaration *declaration = register_declaration(function, id);
+    Slice name = function_text(function, declaration->name);
+    if (!declaration->is_range)
+        return slice_copy(arena, name);
+    return format_string(arena, "%.*s%u", SLICE_ARG(name), function->registers.items[id].number);
+}
+
+int64_t declared_slots(const Function *function) {
+    int64_t slots = 0;
+    VEC_EACH (declaration, &function->declarations)
+        if (declaration->space == SPACE_REG)
+            slots +=
+                (int64_t)declaration->count * type_slots(declaration->type, declaration->lanes);
+    return slots;
+}
+
+uint32_t block_bound(const Function *function) {
+    const Directive *bound = &function->directives[REQNTID];
+    if (span_is_empty(bound->span))
+        bound = &function->directives[MAXNTID];
+    if (span_is_empty(bound->span))
+        return 0;
+    uint64_t threads = 1;
+    for (size_t i = 0; i < COUNT_OF(bound->values); i++)
+        threads = MIN(threads * bound->values[i], INT32_MAX);
+    return (uint32_t)threads;
+}
+
+Slice module_file_path(const Module *module, uint32_t number) {
+    VEC_EACH (file, &module->files)
+        if (file->number == number)
+            return file->path;
+    return slice_of("");
+}

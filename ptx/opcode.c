@@ -1,0 +1,99 @@
+#include "ptx/opcode.h"
+
+static const struct {
+    const char *name;
+    Results results;
+    uint32_t traits;
+    Latency latency;
+} rows[] = {
+#define ROW(id, name, results, traits, latency) {name, WRITES_##results, traits, LATENCY_##latency},
+#include "ptx/instructions.def"
+#undef ROW
+};
+
+static const struct {
+    const char *name;
+    uint32_t modifier, traits;
+} meanings[] = {
+    {"rn", MOD_ROUNDED, 0},  {"rz", MOD_ROUNDED, 0},    {"rm", MOD_ROUNDED, 0},
+    {"rp", MOD_ROUNDED, 0},  {"approx", MOD_APPROX, 0}, {"full", MOD_APPROX, 0},
+    {"nc", MOD_NC, 0},       {"wide", MOD_WIDE, 0},     {"hi", MOD_HI, 0},
+    {"sat", MOD_SAT, 0},     {"to", MOD_TO, 0},         {"cc", 0, WRITES_CARRY},
+    {"volatile", 0, ATOMIC}, {"relaxed", 0, ATOMIC},    {"cv", 0, ATOMIC},
+    {"mmio", 0, FENCE},      {"acquire", 0, FENCE},     {"release", 0, FENCE},
+    {"acq_rel", 0, FENCE},
+};
+
+// "wait" also matches "wait::ld".
+static bool has_modifier(Slice modifiers, Slice wanted) {
+    for (Slice modifier, head; slice_next(&modifiers, '.', &modifier);)
+        if (slice_equals(modifier, wanted) ||
+            (slice_next(&modifier, ':', &head) && slice_equals(head, wanted)))
+            return true;
+    return false;
+}
+
+bool opcode_has(const Opcode *opcode, const char *modifier) {
+    Slice modifiers = slice_of(opcode->text);
+    return slice_skip_past(&modifiers, ".") && has_modifier(modifiers, slice_of(modifier));
+}
+
+// How many parts of a row's name the instruction has; 0 unless it has them all.
+static int parts_matched(const char *row_name, Slice mnemonic, Slice modifiers) {
+    Slice rest = slice_of(row_name), part;
+    if (!slice_next(&rest, '.', &part) || !slice_equals(part, mnemonic))
+        return 0;
+    int parts = 1;
+    for (; slice_next(&rest, '.', &part); parts++)
+        if (!has_modifier(modifiers, part))
+            return 0;
+    return parts;
+}
+
+static Op find_row(Slice mnemonic, Slice modifiers) {
+    Op best = OP_UNKNOWN;
+    int most_parts = 0;
+    for (Op op = 0; op < OP_UNKNOWN; op++) {
+        if (rows[op].name[0] != mnemonic.data[0])
+            continue;
+        int parts = parts_matched(rows[op].name, mnemonic, modifiers);
+        if (parts > most_parts) {
+            best = op;
+            most_parts = parts;
+        }
+    }
+    return best;
+}
+
+static void apply_modifier(Opcode *opcode, Slice modifier) {
+    Type type = type_named(modifier);
+    if (type.kind != TYPE_NONE) {
+        if (opcode->type.kind == TYPE_NONE)
+            opcode->type = type;
+        opcode->source_type = type;
+        return;
+    }
+    if (opcode->space == SPACE_GENERIC)
+        opcode->space = space_named(modifier);
+    opcode->lanes = MAX(opcode->lanes, lanes_named(modifier));
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (slice_is(modifier, meanings[i].name)) {
+            opcode->modifiers |= meanings[i].modifier;
+            opcode->traits |= meanings[i].traits;
+        }
+}
+
+Opcode opcode_decode(const char *text) {
+    Slice modifiers = slice_of(text), mnemonic = modifiers;
+    slice_next(&modifiers, '.', &mnemonic);
+    Op op = find_row(mnemonic, modifiers);
+    Opcode opcode = {.text = text,
+                     .op = op,
+                     .results = rows[op].results,
+                     .latency = rows[op].latency,
+                     .traits = rows[op].traits,
+                     .lanes = 1};
+    for (Slice modifier; slice_next(&modifiers, '.', &modifier);)
+        apply_modifier(&opcode, modifier);
+    return opcode;
+}

@@ -1,0 +1,23 @@
+#include "ptx/target.h"
+
+bool target_parse(Slice name, Target *target) {
+    int64_t number;
+    if (!slice_starts_with(name, "sm_") && !slice_starts_with(name, "compute_"))
+        return false;
+    slice_skip_past(&name, "_");
+    if (!slice_take_number(&name, &number) || number < 10 || number > 999 ||
+        (name.length && !slice_is(name, "a") && !slice_is(name, "f")))
+        return false;
+    *target = (Target){(uint32_t)number, (char)(name.length ? name.data[0] : 0)};
+    return true;
+}
+
+const char *target_name(Arena *arena, Target target) {
+    return format_string(arena, "sm_%u%.1s", target.number, (char[]){target.suffix, 0});
+}
+
+Target module_target(const Module *module) {
+    Target target = {0};
+    target_parse(source_slice(module->source, module->target_span), &target);
+    return target;
+}

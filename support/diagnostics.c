@@ -1,0 +1,101 @@
+#include "support/diagnostics.h"
+
+#include "support/unicode.h"
+
+enum { LONGEST_MESSAGE = 600, EXCERPT_BEFORE = 80, EXCERPT_AFTER = 80 };
+
+static void add(Diagnostics *diagnostics, Diagnostic diagnostic) {
+    VEC_PUSH(diagnostics->arena, &diagnostics->list, diagnostic);
+    if (diagnostic.severity == SEVERITY_ERROR) {
+        diagnostics->errors++;
+        diagnostics->status = MAX(diagnostics->status, STATUS_BAD_INPUT);
+    }
+}
+
+static const char *message_from(Arena *arena, const char *format, va_list arguments) {
+    const char *text = format_string_v(arena, format, arguments);
+    return elide(arena, printable(arena, slice_of(text)), LONGEST_MESSAGE);
+}
+
+static uint32_t shown_width(Arena *arena, const Source *source, uint32_t begin, uint32_t end) {
+    return (uint32_t)text_width(
+        slice_of(printable(arena, source_slice(source, (Span){begin, end}))));
+}
+
+void diagnose_at(Diagnostics *diagnostics, Severity severity, const Source *source, Span span,
+                 const char *format, ...) {
+    Arena *arena = diagnostics->arena;
+    uint32_t line = source_line(source, span.begin);
+    Span whole = source_line_span(source, line);
+    uint32_t at = MIN(span.begin, whole.end);
+    size_t column = text_width(without_bom(source_slice(source, (Span){whole.begin, at}))) + 1;
+    Span shown = {at - MIN(at - whole.begin, EXCERPT_BEFORE), MIN(whole.end, at + EXCERPT_AFTER)};
+
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic diagnostic = {
+        .severity = severity,
+        .place = format_string(arena, "%s:%u:%zu", printable(arena, slice_of(source->name)), line,
+                               column),
+        .message = message_from(arena, format, arguments),
+        .excerpt = printable(arena, source_slice(source, shown)),
+        .caret = shown_width(arena, source, shown.begin, at),
+        .caret_width = shown_width(arena, source, at, MAX(at, MIN(span.end, shown.end))),
+    };
+    va_end(arguments);
+    add(diagnostics, diagnostic);
+}
+
+void diagnose(Diagnostics *diagnostics, Severity severity, const char *file, const char *format,
+              ...) {
+    Arena *arena = diagnostics->arena;
+    va_list arguments;
+    va_start(arguments, format);
+    add(diagnostics, (Diagnostic){.severity = severity,
+                                  .place = file ? printable(arena, slice_of(file)) : NULL,
+                                  .message = message_from(arena, format, arguments)});
+    va_end(arguments);
+}
+
+bool fail(Diagnostics *diagnostics, Status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add(diagnostics, (Diagnostic){.severity = SEVERITY_ERROR,
+                                  .message = message_from(diagnostics->arena, format, arguments)});
+    va_end(arguments);
+    diagnostics->status = MAX(diagnostics->status, status);
+    return false;
+}
+
+static const char *copy_or_null(Arena *arena, const char *string) {
+    return string ? slice_copy(arena, slice_of(string)) : NULL;
+}
+
+void diagnostics_merge(Diagnostics *into, const Diagnostics *from) {
+    VEC_EACH (original, &from->list) {
+        Diagnostic copy = *original;
+        copy.place = copy_or_null(into->arena, copy.place);
+        copy.message = copy_or_null(into->arena, copy.message);
+        copy.excerpt = copy_or_null(into->arena, copy.excerpt);
+        add(into, copy);
+    }
+    into->status = MAX(into->status, from->status);
+}
+
+void diagnostics_flush(Diagnostics *diagnostics, FILE *out, bool color) {
+    static const char *const names[] = {"note", "warning", "error"};
+    static const char *const colors[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
+    const char *plain = color ? "\033[0m" : "";
+    VEC_EACH (item, &diagnostics->list) {
+        const char *tint = color ? colors[item->severity] : "";
+        fprintf(out, "%s: %s%s:%s %s\n", item->place ? item->place : "ptxlive", tint,
+                names[item->severity], plain, item->message);
+        if (!item->excerpt)
+            continue;
+        fprintf(out, "%s\n%*s%s^", item->excerpt, (int)item->caret, "", tint);
+        for (uint32_t i = 1; i < item->caret_width; i++)
+            fputc('~', out);
+        fprintf(out, "%s\n", plain);
+    }
+    diagnostics->list.count = 0;
+}

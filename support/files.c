@@ -1,0 +1,121 @@
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *file_display_name(const char *path) {
+    return string_is(path, "-") ? "<stdin>" : path;
+}
+
+// Returns 0 or an errno value.
+static int read_all(int descriptor, Buffer *buffer) {
+    enum { PIPE_STEP = 64 << 10 };
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if ((size_t)status.st_size > SOURCE_SIZE_LIMIT)
+        return EFBIG;
+    buffer_reserve(buffer, (size_t)status.st_size + PIPE_STEP);
+    while (buffer->length <= SOURCE_SIZE_LIMIT) {
+        char *room = buffer_reserve(buffer, PIPE_STEP);
+        ssize_t count = read(descriptor, room, buffer->capacity - buffer->length - 1);
+        if (count == 0)
+            return 0;
+        if (count > 0)
+            buffer->length += (size_t)count;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return EFBIG;
+}
+
+bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *diagnostics) {
+    Buffer buffer = {.arena = arena};
+    bool is_stdin = string_is(path, "-");
+    int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    int error = descriptor < 0 ? errno : read_all(descriptor, &buffer);
+    if (!is_stdin && descriptor >= 0)
+        close(descriptor);
+    if (error)
+        diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path), "cannot read it: %s",
+                 error == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(error));
+    *contents = buffer_slice(&buffer);
+    return !error;
+}
+
+// Writes and closes. Returns 0 or an errno value.
+static int write_all(int descriptor, Slice contents) {
+    int error = 0;
+    while (contents.length && !error) {
+        ssize_t count = write(descriptor, contents.data, contents.length);
+        if (count >= 0)
+            contents = slice_from(contents, (size_t)count);
+        else if (errno != EINTR)
+            error = errno;
+    }
+    return close(descriptor) != 0 && !error ? errno : error;
+}
+
+// Writes a neighbour of `path` and renames it into place. `old` is the file being replaced, if any.
+static int replace(Workspace *workspace, const char *path, const struct stat *old, Slice contents) {
+    pthread_mutex_lock(&workspace->lock);
+    const char *slash = strrchr(path, '/');
+    const char *partial =
+        format_string(&workspace->arena, "%.*s.ptxlive-%d-%u", slash ? (int)(slash - path) + 1 : 0,
+                      path, (int)getpid(), ++workspace->names_given);
+    int descriptor = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int error = descriptor < 0 ? errno : 0;
+    if (!error)
+        VEC_PUSH(&workspace->arena, &workspace->partial_outputs, partial);
+    pthread_mutex_unlock(&workspace->lock);
+    if (error)
+        return error;
+
+    if (old)
+        fchmod(descriptor, old->st_mode & 0777);
+    error = write_all(descriptor, contents);
+    if (!error && rename(partial, path) != 0)
+        error = errno;
+    if (error)
+        unlink(partial);
+    return error;
+}
+
+static int write_path(Workspace *workspace, const char *path, Slice contents) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return replace(workspace, path, NULL, contents);
+    if (!S_ISREG(old.st_mode)) { // A device or a pipe cannot be replaced.
+        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return descriptor < 0 ? errno : write_all(descriptor, contents);
+    }
+    char *target = realpath(path, NULL); // Write through a link; do not replace it.
+    int error = target ? replace(workspace, target, &old, contents) : errno;
+    free(target);
+    return error;
+}
+
+bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnostics *diagnostics) {
+    if (string_is(path, "-")) {
+        fwrite(contents.data, 1, contents.length, stdout); // The program checks stdout as it ends.
+        return true;
+    }
+    int error = write_path(workspace, path, contents);
+    if (error)
+        diagnose(diagnostics, SEVERITY_ERROR, path, "cannot write it: %s", strerror(error));
+    return !error;
+}
+
+bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

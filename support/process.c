@@ -1,0 +1,143 @@
+#include "support/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void command_add(Arena *arena, Command *command, const char *argument) {
+    VEC_PUSH(arena, &command->arguments, argument);
+}
+
+void command_add_all(Arena *arena, Command *command, const Strings *arguments) {
+    VEC_EACH (argument, arguments)
+        command_add(arena, command, *argument);
+}
+
+static char **null_terminated(Arena *arena, const Strings *strings) {
+    char **array = ARENA_ARRAY(arena, char *, strings->count + 1);
+    for (uint32_t i = 0; i < strings->count; i++)
+        array[i] = (char *)strings->items[i];
+    return array;
+}
+
+static char **merged_environment(Arena *arena, const Strings *additions) {
+    Strings all = {0};
+    for (char **entry = environ; *entry; entry++) {
+        bool replaced = false;
+        VEC_EACH (addition, additions)
+            replaced |= strncmp(*entry, *addition, strcspn(*addition, "=") + 1) == 0;
+        if (!replaced)
+            VEC_PUSH(arena, &all, *entry);
+    }
+    VEC_EACH (addition, additions)
+        VEC_PUSH(arena, &all, *addition);
+    return null_terminated(arena, &all);
+}
+
+// The child leads its own process group, so that its own children can be ended with it.
+// Returns 0 or an errno value.
+static int spawn(Workspace *workspace, Arena *arena, const Command *command, const int outputs[2],
+                 pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (!command->inherit_output) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
+    }
+    if (command->directory)
+        posix_spawn_file_actions_addchdir_np(&actions, command->directory);
+
+    posix_spawnattr_t attributes;
+    sigset_t blocked, restored;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTTOU); // A background group may still write to the terminal.
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGPIPE);
+    sigaddset(&restored, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+
+    char **arguments = null_terminated(arena, &command->arguments);
+    char **environment = merged_environment(arena, &command->environment);
+    pthread_mutex_lock(&workspace->lock);
+    int error = posix_spawn(child, arguments[0], &actions, &attributes, arguments, environment);
+    if (!error)
+        VEC_PUSH(&workspace->arena, &workspace->children, *child);
+    pthread_mutex_unlock(&workspace->lock);
+
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+// Reads both pipes to their ends, or until the output is absurdly large.
+static void capture(const int pipes[2], Buffer buffers[2]) {
+    enum { STEP = 64 << 10 };
+    struct pollfd waiting[] = {{pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}};
+    while (waiting[0].fd >= 0 || waiting[1].fd >= 0) {
+        if (poll(waiting, 2, -1) < 0 && errno != EINTR)
+            return;
+        for (int i = 0; i < 2; i++) {
+            if (waiting[i].fd < 0 || !waiting[i].revents)
+                continue;
+            ssize_t count = read(pipes[i], buffer_reserve(&buffers[i], STEP), STEP);
+            if (count <= 0)
+                waiting[i].fd = -1;
+            else if ((buffers[i].length += (size_t)count) > SOURCE_SIZE_LIMIT)
+                return;
+        }
+    }
+}
+
+static int reap(Workspace *workspace, pid_t child) {
+    // The child stays a zombie until it is off the list, so its id cannot be reused and killed.
+    siginfo_t ended;
+    while (waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+        continue;
+    int status = 0;
+    pthread_mutex_lock(&workspace->lock);
+    waitpid(child, &status, 0);
+    for (uint32_t i = 0; i < workspace->children.count; i++)
+        if (workspace->children.items[i] == child) {
+            pid_t last = VEC_POP(&workspace->children);
+            workspace->children.items[i] = last;
+        }
+    pthread_mutex_unlock(&workspace->lock);
+    return status;
+}
+
+bool process_run(Workspace *workspace, Arena *arena, const Command *command, Outcome *outcome,
+                 Diagnostics *diagnostics) {
+    const char *program = command->arguments.items[0];
+    Buffer buffers[] = {{.arena = arena}, {.arena = arena}};
+    int out[] = {-1, -1}, err[] = {-1, -1}, error;
+    pid_t child = 0;
+    if (pipe2(out, O_CLOEXEC) != 0 || pipe2(err, O_CLOEXEC) != 0)
+        error = errno;
+    else
+        error = spawn(workspace, arena, command, (int[]){out[1], err[1]}, &child);
+    close(out[1]);
+    close(err[1]);
+    if (!error)
+        capture((int[]){out[0], err[0]}, buffers);
+    close(out[0]);
+    close(err[0]);
+
+    *outcome = (Outcome){1, buffer_slice(&buffers[0]), buffer_slice(&buffers[1])};
+    if (error)
+        return fail(diagnostics, STATUS_TOOL_FAILED, "cannot run %s: %s", program, strerror(error));
+    int status = reap(workspace, child);
+    outcome->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (WIFSIGNALED(status))
+        return fail(diagnostics, STATUS_TOOL_FAILED, "%s was ended by signal %d (%s)", program,
+                    WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return true;
+}

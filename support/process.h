@@ -1,0 +1,23 @@
+// Child processes, started from an argument vector and never through a shell.
+#pragma once
+
+#include "support/workspace.h"
+
+typedef struct {
+    Strings arguments;     // the first is the program's path
+    const char *directory; // NULL: this process's
+    Strings environment;   // "NAME=value", on top of this process's
+    bool inherit_output;   // write to this process's output, instead of being captured
+} Command;
+
+typedef struct {
+    int exit_code; // 128 + N after signal N
+    Slice out, err;
+} Outcome;
+
+void command_add(Arena *arena, Command *command, const char *argument);
+void command_add_all(Arena *arena, Command *command, const Strings *arguments);
+
+// Runs a command to its end. False, after an error, if it could not start or a signal ended it.
+bool process_run(Workspace *workspace, Arena *arena, const Command *command, Outcome *outcome,
+                 Diagnostics *diagnostics);

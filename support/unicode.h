@@ -1,0 +1,24 @@
+// Users' text arrives in any encoding and may hold anything. These make it safe to read and show.
+#pragma once
+
+#include "support/text.h"
+
+// Converts UTF-16, with or without a byte order mark, and lone-CR line ends. Other text is
+// returned as it is.
+Slice decode_text(Arena *arena, Slice bytes);
+
+// Drops a leading UTF-8 byte order mark.
+Slice without_bom(Slice text);
+
+// Valid UTF-8 with the same meaning: a stray byte is read as Latin-1.
+const char *valid_utf8(Arena *arena, Slice text);
+
+// Valid UTF-8 on one line that cannot steer a terminal: tabs and line ends become spaces, and other
+// control characters become '?'.
+const char *printable(Arena *arena, Slice text);
+
+// Characters, not bytes, in valid UTF-8.
+size_t text_width(Slice text);
+
+// At most `width` characters of valid UTF-8, with "..." in place of the middle.
+const char *elide(Arena *arena, const char *text, size_t width);
