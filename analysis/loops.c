@@ -1,0 +1,103 @@
+// Havlak, "Nesting of Reducible and Irreducible Loops", 1997.
+//
+// A header is the target of an edge from below it in the depth-first tree. Headers are taken from
+// the bottom up; each walks backwards from those edges to gather its body, and the body is then
+// collapsed into the header, so that an outer loop sees an inner one as a single block.
+#include "analysis/loops.h"
+
+#include "support/union_find.h"
+
+typedef struct {
+    Arena *arena;
+    const Cfg *cfg;
+    Loops loops;
+    uint32_t *collapsed; // union-find: the outermost header found so far
+    IdVec *side_entries; // for a header: blocks outside that jump into its body
+    IdVec pending;
+} Finder;
+
+static bool is_below(const Cfg *cfg, uint32_t block, uint32_t ancestor) {
+    return cfg->preorder[block] >= cfg->preorder[ancestor] &&
+           cfg->preorder[block] <= cfg->last_below[ancestor];
+}
+
+// Adds `block`, which leads into the newest loop, to that loop.
+static void absorb(Finder *finder, uint32_t block) {
+    Loops *loops = &finder->loops;
+    Loop *loop = &VEC_LAST(&loops->list);
+    block = union_find(finder->collapsed, block);
+    if (block == loop->header)
+        return;
+    if (!is_below(finder->cfg, block, loop->header)) {
+        loop->is_irreducible = true;
+        VEC_PUSH(finder->arena, &finder->side_entries[loop->header], block);
+        return;
+    }
+    if (loops->innermost[block] == NONE) {
+        loops->innermost[block] = loops->list.count - 1;
+    } else {
+        loops->list.items[loops->innermost[block]].parent = loops->list.count - 1;
+        loop->is_innermost = false;
+    }
+    union_merge(finder->collapsed, loop->header, block);
+    VEC_PUSH(finder->arena, &finder->pending, block);
+}
+
+static void find_loop_at(Finder *finder, uint32_t header) {
+    const Cfg *cfg = finder->cfg;
+    Loops *loops = &finder->loops;
+    EACH_ID (latch, lists_at(cfg->predecessors, header)) {
+        if (!is_below(cfg, latch, header))
+            continue;
+        if (loops->innermost[header] == NONE) {
+            loops->innermost[header] = loops->list.count;
+            VEC_PUSH(finder->arena, &loops->list,
+                     (Loop){.header = header, .parent = NONE, .is_innermost = true});
+        }
+        absorb(finder, latch);
+    }
+    while (finder->pending.count) {
+        uint32_t block = VEC_POP(&finder->pending);
+        EACH_ID (from, lists_at(cfg->predecessors, block))
+            absorb(finder, from);
+        EACH_ID (from, finder->side_entries[block])
+            absorb(finder, from);
+    }
+}
+
+Loops loops_build(Arena *arena, const Cfg *cfg) {
+    Finder finder = {.arena = arena,
+                     .cfg = cfg,
+                     .loops.innermost = none_array(arena, cfg->count),
+                     .collapsed = none_array(arena, cfg->count),
+                     .side_entries = ARENA_ARRAY(arena, IdVec, cfg->count)};
+    // Postorder visits a block after everything below it.
+    for (uint32_t rank = cfg->order.count; rank-- > 0;)
+        find_loop_at(&finder, cfg->order.items[rank]);
+
+    Loop *list = finder.loops.list.items;
+    for (uint32_t i = finder.loops.list.count; i-- > 0;)
+        list[i].depth = list[i].parent == NONE ? 1 : list[list[i].parent].depth + 1;
+    return finder.loops;
+}
+
+bool loop_contains(const Loops *loops, uint32_t loop, uint32_t block) {
+    uint32_t around = loops->innermost[block];
+    while (around < loop)
+        around = loops->list.items[around].parent;
+    return around == loop;
+}
+
+bool loop_is_nounroll(const Function *function, const Cfg *cfg, const Loop *loop) {
+    uint32_t first = cfg->blocks[loop->header].first, top = 0;
+    // A pragma above the header's label belongs to the block before.
+    VEC_EACH (label, &function->labels)
+        if (label->instruction == first && label->kind == LABEL_CODE && !top)
+            top = label->name.begin;
+    VEC_EACH (pragma, &function->pragmas)
+        if (slice_is(pragma->text, "nounroll") &&
+            (pragma->instruction == NONE ||
+             (pragma->instruction == first && pragma->span.begin > top)))
+            return true;
+    return function->module->no_unrolling;
+}
