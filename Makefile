@@ -1,0 +1,77 @@
+# make         build build/ptxlive; installs nothing
+# make demo    install what is missing, then take a CUDA sample through ptxlive
+# make test    install what is missing, then run all tests, also under ASan and UBSan
+# make lint    clang-format, clang-tidy and shellcheck
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
+            -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -pthread
+# The C++ runtime is there for its demangler alone, so no C++ compiler is needed.
+LIBRARIES := -ljansson -l:libstdc++.so.6 -lm
+COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) $^ -o $@
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
+
+# A folder includes only those before it.
+FOLDERS := support ptx lexer parser analysis rewrite toolchain results driver report
+GENERATED := $(BUILD)/lexer/scanner.o $(BUILD)/parser/grammar.o
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+CORE := $(call objects,$(FOLDERS)) $(GENERATED)
+
+.PHONY: all prerequisites demo test test-gpu test-programs lint format clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/ptxlive
+
+prerequisites:
+	@CC="$(CC)" scripts/setup check build
+
+$(BUILD)/ptxlive: $(call objects,cli) $(CORE)
+	$(LINK) $(LIBRARIES)
+
+$(BUILD)/unit-tests: $(call objects,tests/unit) $(CORE)
+	$(LINK) $(LIBRARIES) -lcmocka
+
+$(BUILD)/%.o: %.c | prerequisites
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) $(WERROR)
+
+$(GENERATED): %.o: %.c
+	$(COMPILE)
+
+$(BUILD)/lexer/scanner.c: lexer/scanner.re | prerequisites
+	@mkdir -p $(@D)
+	re2c -W -Werror --no-generation-date -o $@ $<
+
+$(BUILD)/parser/grammar.c: parser/grammar.y | prerequisites
+	@mkdir -p $(@D)
+	bison -Wall -Werror -o $@ $<
+
+demo:
+	@scripts/setup install build demo
+	@$(SUBMAKE) -s all
+	@scripts/demo
+
+test-programs: $(BUILD)/ptxlive $(BUILD)/unit-tests
+
+test:
+	@scripts/setup install build test
+	@$(SUBMAKE) -s test-programs
+	@$(SUBMAKE) -s test-programs BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)"
+	@tests/run $(BUILD) $(BUILD)/sanitized
+
+lint:
+	@scripts/setup install build lint
+	@scripts/lint $(LANGUAGE) $(WARNINGS)
+
+format:
+	@scripts/lint --format
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)

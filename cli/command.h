@@ -1,0 +1,26 @@
+// What a command is, and what it is given.
+#pragma once
+
+#include "cli/options.h"
+#include "driver/inputs.h"
+#include "report/terminal.h"
+
+typedef struct {
+    Options options;
+    Session session;
+    Terminal out;
+} Invocation;
+
+// A command reports failure through the session's diagnostics, which also set the exit code.
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *usage;   // what follows the name
+    const char *example; // likewise
+    const char *details; // more help, or NULL
+    uint32_t option_groups;
+    uint32_t fewest_operands, most_operands;
+    void (*run)(Invocation *invocation);
+} CommandSpec;
+
+extern const CommandSpec report_command, annotate_command, cfg_command, rewrite_command;

@@ -1,0 +1,235 @@
+#include "cli/options.h"
+
+#include "support/files.h"
+
+#include <getopt.h>
+
+// An option with a letter has that letter as its key.
+enum {
+    KEY_OPERAND = 1,
+    KEY_ARCH = 256,
+    KEY_COLOR,
+    KEY_FORCE,
+    KEY_JSON,
+    KEY_NO_PTXAS,
+    KEY_PTXAS,
+    KEY_VIEW,
+    KEY_XPTXAS,
+};
+
+typedef struct {
+    int key;
+    OptionGroup group;
+    const char *name;     // NULL if it has only a letter; one starting with X takes a single dash
+    const char *argument; // NULL if it takes none
+    const char *help;
+} OptionSpec;
+
+// clang-format off
+static const OptionSpec specs[] = {
+    {'e', OPTIONS_STEPS, NULL, "STEP", "apply a step; repeatable"},
+    {'f', OPTIONS_STEPS, NULL, "SCRIPT", "apply the steps in a file, one to a line"},
+    {KEY_FORCE, OPTIONS_STEPS, "force", NULL, "apply steps that cannot be proved safe"},
+    {'o', OPTIONS_OUTPUT, "output", "FILE", "write the result here"},
+    {KEY_VIEW, OPTIONS_VIEW, "view", "ptx", "what to show the pressure beside"},
+    {'k', OPTIONS_INPUT, "kernel", "GLOB", "only these functions; repeatable"},
+    {KEY_ARCH, OPTIONS_ARCH, "arch", "sm_XX", "for this GPU, not the .target; repeatable"},
+    {KEY_NO_PTXAS, OPTIONS_PTXAS, "no-ptxas", NULL, "analysis only; start no assembler"},
+    {KEY_PTXAS, OPTIONS_PTXAS, "ptxas", "PATH", "the assembler to run"},
+    {KEY_XPTXAS, OPTIONS_PTXAS, "Xptxas", "ARG", "pass this on to ptxas; repeatable"},
+    {KEY_JSON, OPTIONS_JSON, "json", NULL, "print JSON"},
+    {'j', OPTIONS_INPUT, "jobs", "N", "use N threads (default: one for each core)"},
+    {KEY_COLOR, OPTIONS_COMMON, "color", "WHEN", "auto, always or never"},
+    {'h', OPTIONS_COMMON, "help", NULL, "show this text"},
+};
+// clang-format on
+
+typedef struct {
+    Arena *arena;
+    Options *options;
+    Diagnostics *diagnostics;
+    const OptionSpec *spec; // the option being read
+} Reader;
+
+static const char *spelling(Arena *arena, const OptionSpec *spec) {
+    if (!spec->name)
+        return format_string(arena, "-%c", spec->key);
+    return format_string(arena, "%s%s", spec->name[0] == 'X' ? "-" : "--", spec->name);
+}
+
+static bool bad_value(Reader *reader, const char *value, const char *wanted) {
+    return fail(reader->diagnostics, STATUS_BAD_CALL, "%s takes %s, not '%s'",
+                spelling(reader->arena, reader->spec), wanted, value);
+}
+
+static bool read_number(Reader *reader, const char *value, int64_t low, int64_t high,
+                        int64_t *number) {
+    return slice_to_number(slice_of(value), low, high, number) ||
+           bad_value(reader, value,
+                     format_string(reader->arena, "a number from %lld to %lld", (long long)low,
+                                   (long long)high));
+}
+
+// Returns the word's place in "a, b, c", or -1 after an error.
+static int read_choice(Reader *reader, const char *value, const char *choices) {
+    Slice rest = slice_of(choices), choice;
+    for (int place = 0; slice_next(&rest, ',', &choice); place++)
+        if (slice_is(slice_trim(choice), value))
+            return place;
+    bad_value(reader, value, format_string(reader->arena, "one of %s", choices));
+    return -1;
+}
+
+static bool read_target(Reader *reader, const char *value) {
+    Settings *settings = &reader->options->settings;
+    Target target;
+    if (!target_parse(slice_of(value), &target))
+        return bad_value(reader, value, "an architecture such as sm_90");
+    VEC_EACH (earlier, &settings->targets)
+        if (target_equals(*earlier, target))
+            return true;
+    VEC_PUSH(reader->arena, &settings->targets, target);
+    return true;
+}
+
+// As for nvcc, "-Xptxas -O1,-v" is two arguments.
+static void add_tool_arguments(Arena *arena, Strings *arguments, const char *value) {
+    Slice rest = slice_of(value);
+    for (Slice group, word; slice_next(&rest, ',', &group);)
+        while (slice_next(&group, ' ', &word))
+            if (word.length)
+                VEC_PUSH(arena, arguments, slice_copy(arena, word));
+}
+
+static bool read_option(Reader *reader, const char *value) {
+    Arena *arena = reader->arena;
+    Options *options = reader->options;
+    Settings *settings = &options->settings;
+    int64_t number = 0;
+    int choice;
+    switch (reader->spec->key) {
+    case 'e':
+    case 'f':
+        VEC_PUSH(arena, &options->steps, (StepSource){reader->spec->key == 'f', value});
+        return true;
+    case 'h':
+        return options->help = true;
+    case 'j':
+        if (!read_number(reader, value, 1, 4096, &number))
+            return false;
+        settings->threads = (int)number;
+        return true;
+    case 'k':
+        VEC_PUSH(arena, &settings->kernels, value);
+        return true;
+    case 'o':
+        options->output = value;
+        return *value || bad_value(reader, value, "a file's name");
+    case KEY_ARCH:
+        return read_target(reader, value);
+    case KEY_COLOR:
+        choice = read_choice(reader, value, "auto, always, never");
+        options->color = (ColorChoice)MAX(choice, 0);
+        return choice >= 0;
+    case KEY_FORCE:
+        return options->force = true;
+    case KEY_JSON:
+        return options->json = true;
+    case KEY_NO_PTXAS:
+        return settings->no_ptxas = true;
+    case KEY_PTXAS:
+        settings->ptxas = value;
+        return true;
+    case KEY_VIEW:
+        return read_choice(reader, value, "ptx") >= 0;
+    default:
+        add_tool_arguments(arena, &settings->ptxas_arguments, value);
+        return true;
+    }
+}
+
+// The option that a word names in full. Abbreviations are refused, as a later option could make
+// them ambiguous and break a script.
+static const OptionSpec *find_spec(const char *word) {
+    bool is_long = word[1] == '-' || word[1] == 'X';
+    Slice name = slice_of(word + 1 + (word[1] == '-'));
+    name.length = strcspn(name.data, "=");
+    for (size_t i = 0; i < COUNT_OF(specs); i++)
+        if (is_long ? specs[i].name && slice_is(name, specs[i].name) : specs[i].key == word[1])
+            return &specs[i];
+    return NULL;
+}
+
+static const char *describe_for_getopt(Arena *arena, struct option *long_options) {
+    Buffer letters = {.arena = arena};
+    buffer_print(&letters, "-:"); // Operands come in order, and the errors are ours to print.
+    for (const OptionSpec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
+        if (spec->key < KEY_ARCH)
+            buffer_print(&letters, "%c%s", spec->key, spec->argument ? ":" : "");
+        if (spec->name)
+            *long_options++ = (struct option){spec->name, spec->argument != NULL, NULL, spec->key};
+    }
+    return buffer_string(&letters);
+}
+
+bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options *options,
+                   Diagnostics *diagnostics) {
+    struct option long_options[COUNT_OF(specs) + 1] = {0};
+    const char *letters = describe_for_getopt(arena, long_options);
+    Reader reader = {arena, options, diagnostics, NULL};
+    for (optind = 1; optind < argc;) {
+        const char *word = argv[optind];
+        int key = strncmp(word, "-X", 2) == 0
+                      ? getopt_long_only(argc, argv, letters, long_options, NULL)
+                      : getopt_long(argc, argv, letters, long_options, NULL);
+        if (key == -1)
+            break;
+        if (key == KEY_OPERAND) {
+            VEC_PUSH(arena, &options->operands, optarg);
+            continue;
+        }
+        reader.spec = find_spec(word);
+        if (!reader.spec || !(reader.spec->group & (groups | OPTIONS_COMMON)) || key == '?')
+            return fail(diagnostics, STATUS_BAD_CALL,
+                        "%s has no option '%s'; see `ptxlive %s --help`", argv[0], word, argv[0]);
+        if (key == ':')
+            return fail(diagnostics, STATUS_BAD_CALL, "%s needs its %s", word,
+                        reader.spec->argument);
+        if (!read_option(&reader, optarg ? optarg : ""))
+            return false;
+    }
+    for (; optind < argc; optind++) // Whatever follows "--".
+        VEC_PUSH(arena, &options->operands, argv[optind]);
+    return true;
+}
+
+bool options_read_steps(Arena *arena, const Options *options, Script *script,
+                        Diagnostics *diagnostics) {
+    bool sound = true;
+    VEC_EACH (source, &options->steps) {
+        Slice text = slice_of(source->text);
+        const char *name = source->is_file ? file_display_name(source->text) : "-e";
+        sound &= (!source->is_file || file_read(arena, source->text, &text, diagnostics)) &&
+                 script_parse(arena, name, text, script, diagnostics);
+    }
+    return sound;
+}
+
+void options_print_help(FILE *out, uint32_t groups) {
+    Arena arena = {0};
+    for (const OptionSpec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
+        if (!(spec->group & (groups | OPTIONS_COMMON)))
+            continue;
+        Buffer usage = {.arena = &arena};
+        if (spec->name && spec->key < KEY_ARCH)
+            buffer_print(&usage, "-%c, ", spec->key);
+        buffer_print(&usage, "%s %s", spelling(&arena, spec), spec->argument ? spec->argument : "");
+        fprintf(out, "  %-24s %s\n", buffer_string(&usage), spec->help);
+    }
+    if (groups & OPTIONS_STEPS)
+        fprintf(out,
+                "\nSteps:\n%s\n\nA PLACE is a line of the input, a label, or FILE:LINE in the "
+                "source.\nA RANGE is PLACE or PLACE..PLACE.\n",
+                script_forms(&arena));
+    arena_free(&arena);
+}

@@ -1,0 +1,44 @@
+// The command line. An option means the same in every command that takes it.
+#pragma once
+
+#include "driver/session.h"
+#include "rewrite/script.h"
+
+// Commands name the groups of options that they take.
+typedef enum {
+    OPTIONS_COMMON = 1 << 0,
+    OPTIONS_INPUT = 1 << 1,
+    OPTIONS_PTXAS = 1 << 2,
+    OPTIONS_ARCH = 1 << 3,
+    OPTIONS_JSON = 1 << 4,
+    OPTIONS_OUTPUT = 1 << 5,
+    OPTIONS_STEPS = 1 << 6,
+    OPTIONS_VIEW = 1 << 7,
+} OptionGroup;
+
+typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
+
+// A step given by -e, or a script given by -f. They apply in the order given.
+typedef struct {
+    bool is_file;
+    const char *text;
+} StepSource;
+
+typedef struct {
+    Settings settings;
+    Strings operands;
+    VEC(StepSource) steps;
+    const char *output;
+    ColorChoice color;
+    bool help, json, force;
+} Options;
+
+// argv[0] is the command's name. False after an error.
+bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options *options,
+                   Diagnostics *diagnostics);
+
+// Parses the steps that -e and -f give. False after an error.
+bool options_read_steps(Arena *arena, const Options *options, Script *script,
+                        Diagnostics *diagnostics);
+
+void options_print_help(FILE *out, uint32_t groups);

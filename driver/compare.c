@@ -1,0 +1,127 @@
+#include "driver/compare.h"
+
+#include "driver/measure.h"
+#include "ptx/names.h"
+#include "rewrite/rewriter.h"
+#include "support/files.h"
+#include "toolchain/repair.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Session *session;
+    const Input *input;
+    const PtxFile *files[2]; // before and after
+    Measurement measurements[2];
+} Versions;
+
+static void measure_version(void *context, uint32_t index) {
+    Versions *versions = context;
+    measurement_init(&versions->measurements[index]);
+    measure_file(versions->session, versions->input, versions->files[index], DETAIL_FIGURES,
+                 &versions->measurements[index]);
+}
+
+static void measure_versions(Versions *versions, RewriteReport *report) {
+    Session *session = versions->session;
+    Measurement *before = &versions->measurements[0], *after = &versions->measurements[1];
+    bool changed = versions->files[1] != versions->files[0];
+    pool_for(&session->pool, changed ? 2 : 1, measure_version, versions);
+    if (changed) {
+        // What is wrong with the input is wrong with the result too: say it once.
+        Measurement *redundant = before->diagnostics.errors ? after : before;
+        redundant->diagnostics.list.count = 0;
+        measurement_collect(session, after, &report->after);
+    }
+    measurement_collect(session, before, &report->before);
+    if (!changed)
+        report->after = report->before;
+    check_kernels_matched(session, &report->before, &before->skipped);
+}
+
+static void note_if_worse(Buffer *text, const char *what, int64_t before, int64_t after,
+                          const char *unit) {
+    if (before != UNKNOWN && after > before)
+        buffer_print(text, "%s%s rose from %" PRId64 " to %" PRId64 "%s", text->length ? ", " : "",
+                     what, before, after, unit);
+}
+
+static void warn_if_worse(Session *session, const char *arch, const FunctionReport *before,
+                          const FunctionReport *after, RewriteReport *report) {
+    Arena *arena = session->arena;
+    Buffer text = {.arena = arena};
+    const Resources *old = &before->ptxas, *new = &after->ptxas;
+    note_if_worse(&text, "registers", old->registers, new->registers, "");
+    note_if_worse(&text, "spill stores", old->spill_stores, new->spill_stores, " B");
+    note_if_worse(&text, "spill loads", old->spill_loads, new->spill_loads, " B");
+    note_if_worse(&text, "stack", old->stack, new->stack, " B");
+    if (!text.length)
+        return;
+    const char *warning =
+        format_string(arena, "%.*s got worse on %s: %s", SLICE_ARG(bare_name(before->demangled)),
+                      arch, buffer_string(&text));
+    VEC_PUSH(arena, &report->warnings, warning);
+    diagnose(session->diagnostics, SEVERITY_WARNING, NULL, "%s", warning);
+}
+
+static void compare_figures(Session *session, RewriteReport *report) {
+    for (uint32_t i = 0; i < MIN(report->before.count, report->after.count); i++) {
+        const ModuleReport *after = &report->after.items[i];
+        VEC_EACH (function, &report->before.items[i].functions) {
+            const FunctionReport *changed = find_function(after, function->name);
+            if (changed)
+                warn_if_worse(session, after->arch, function, changed, report);
+        }
+    }
+}
+
+static void list_steps(Arena *arena, const Script *script, const Rewrite *rewrite,
+                       RewriteReport *report) {
+    for (uint32_t i = 0; i < script->count; i++) {
+        StepResult result = i < rewrite->results.count
+                                ? rewrite->results.items[i]
+                                : (StepResult){false, "an earlier step was refused"};
+        VEC_PUSH(
+            arena, &report->steps,
+            (StepReport){script->items[i].text, result.applied, VERDICT_UNCHECKED, result.reason});
+    }
+    report->was_refused = !rewrite->succeeded;
+    report->kernels_selected = rewrite->kernels_selected;
+}
+
+static void write_result(Session *session, const RewriteJob *job, const Versions *versions,
+                         Slice input_bytes) {
+    const PtxFile *result = versions->files[1];
+    bool changed = result != versions->files[0];
+    if (file_write(session->workspace, job->output, changed ? result->source.text : input_bytes,
+                   session->diagnostics) &&
+        changed && needs_cleaning(result))
+        diagnose(session->diagnostics, SEVERITY_NOTE, job->output,
+                 "like the input, it needs cleaning before ptxas will take it (non-ASCII text, a "
+                 "banner or no header); ptxlive assembled a cleaned copy");
+}
+
+bool rewrite_and_compare(Session *session, const RewriteJob *job, RewriteReport *report) {
+    Slice bytes;
+    const PtxFile *file = input_load(session->arena, job->input, &bytes, session->diagnostics);
+    if (!file)
+        return false;
+    RewriteOptions options = {session->settings.kernels, job->force};
+    Rewrite rewrite =
+        rewrite_file(session->arena, file, job->script, &options, session->diagnostics);
+    arena_adopt(session->arena, &rewrite.storage);
+    list_steps(session->arena, job->script, &rewrite, report);
+
+    Versions versions = {.session = session,
+                         .input = job->input,
+                         .files = {file, rewrite.succeeded ? rewrite.draft.file : file}};
+    if (!rewrite.succeeded) { // A refusal should come at once.
+        session->ptxas = NULL;
+        session->settings.no_ptxas = true;
+    }
+    measure_versions(&versions, report);
+    compare_figures(session, report);
+    if (job->output && !session->diagnostics->errors)
+        write_result(session, job, &versions, bytes);
+    return true;
+}

@@ -1,0 +1,237 @@
+#include "driver/measure.h"
+
+#include "driver/listing.h"
+#include "ptx/names.h"
+#include "toolchain/tools.h"
+
+enum { SKIPPED_NAMES_KEPT = 8 };
+
+// One module on one architecture.
+typedef struct {
+    Target target;
+    ModuleReport report;
+    Arena arena;
+    Diagnostics diagnostics;
+} TargetJob;
+
+typedef struct {
+    Session *session;
+    const PtxFile *file;
+    const Module *module;
+    Detail detail;
+    VEC(const Function *) functions; // the selected ones
+    VEC(FunctionReport) reports;     // theirs, before anything that depends on the architecture
+    Arena *listing_arenas;           // one for each of them
+    VEC(TargetJob) targets;
+} ModuleJob;
+
+static void analyse_function(void *context, uint32_t index) {
+    ModuleJob *job = context;
+    const Function *function = job->functions.items[index];
+    FunctionReport *report = &job->reports.items[index];
+    Arena scratch = {0};
+    Facts *facts = facts_new(&scratch, function);
+    Pressure predicates =
+        pressure_of(&scratch, &facts->cfg, &facts->liveness, predicate_weights(&scratch, function));
+    uint32_t peak_at = facts->pressure.peak_at;
+
+    report->is_kernel = function->is_kernel;
+    report->line = source_line(function->module->source, function->name_span.begin);
+    report->instructions = function->code.count;
+    report->blocks = cfg_return_block(&facts->cfg);
+    report->declared = declared_slots(function);
+    report->peak = (Peak){facts->pressure.peak, predicates.peak,
+                          peak_at == NONE ? UNKNOWN : (int64_t)instruction_line(function, peak_at)};
+    if (job->detail == DETAIL_LISTING)
+        report->listing = listing_build(&job->listing_arenas[index], facts, &predicates);
+    arena_free(&scratch);
+}
+
+// The kernels to ask ptxas for; none means all. A device function is assembled with its callers.
+static Strings kernels_to_assemble(Arena *arena, const ModuleJob *job) {
+    Strings names = {0};
+    if (job->functions.count == job->module->functions.count)
+        return names;
+    VEC_EACH (function, &job->functions) {
+        if (!(*function)->is_kernel)
+            return (Strings){0};
+        VEC_PUSH(arena, &names, (*function)->name);
+    }
+    return names;
+}
+
+static void assemble(const ModuleJob *job, TargetJob *target) {
+    Session *session = job->session;
+    Arena scratch = {0};
+    AssemblyJob request = {job->file, job->module, target->target,
+                           kernels_to_assemble(&scratch, job), session->settings.ptxas_arguments};
+    Assembly assembly = ptxas_assemble(session->ptxas, session->workspace, &scratch, &request,
+                                       &target->diagnostics);
+    assembly_discard(&assembly);
+
+    VEC_EACH (note, &assembly.notes)
+        VEC_PUSH(&target->arena, &target->report.notes,
+                 slice_copy(&target->arena, slice_of(*note)));
+    if (assembly.succeeded) {
+        target->target = assembly.target;
+        target->report.ptxas_version = session->ptxas->version;
+    }
+    VEC_EACH (function, &target->report.functions) {
+        const LogEntry *entry = ptxas_log_find(&assembly.log, function->name, assembly.target);
+        function->has_ptxas = entry != NULL;
+        function->ptxas = entry ? entry->resources : NO_RESOURCES;
+    }
+    arena_free(&scratch);
+}
+
+static void measure_target(void *context, uint32_t index) {
+    ModuleJob *job = context;
+    TargetJob *target = &job->targets.items[index];
+    Arena *arena = &target->arena;
+    target->diagnostics.arena = arena;
+    VEC_EACH (function, &job->reports)
+        VEC_PUSH(arena, &target->report.functions, *function);
+
+    if (job->session->ptxas)
+        assemble(job, target);
+    else if (!job->session->settings.no_ptxas)
+        VEC_PUSH(arena, &target->report.notes,
+                 format_string(arena, "ptxas was not found, so this is the analysis alone; %s",
+                               tool_advice(arena, "ptxas")));
+    target->report.arch = target_name(arena, target->target);
+}
+
+static void select_functions(ModuleJob *job, Arena *scratch, Measurement *measurement) {
+    Arena *arena = &measurement->arena;
+    VEC_EACH (function, &job->module->functions) {
+        const char *name = (*function)->name, *demangled = demangle(scratch, name);
+        if (session_selects(job->session, name, demangled)) {
+            VEC_PUSH(scratch, &job->functions, *function);
+            VEC_PUSH(scratch, &job->reports,
+                     (FunctionReport){.name = slice_copy(arena, slice_of(name)),
+                                      .demangled = slice_copy(arena, slice_of(demangled)),
+                                      .ptxas = NO_RESOURCES});
+        } else if (measurement->skipped.count < SKIPPED_NAMES_KEPT) {
+            VEC_PUSH(arena, &measurement->skipped, slice_copy(arena, bare_name(demangled)));
+        }
+    }
+}
+
+static void plan_targets(ModuleJob *job, Arena *scratch, ModuleReport heading) {
+    const Settings *settings = &job->session->settings;
+    Target written = module_target(job->module);
+    VEC_EACH (target, &settings->targets)
+        VEC_PUSH(scratch, &job->targets, (TargetJob){.target = *target, .report = heading});
+    if (!settings->targets.count)
+        VEC_PUSH(
+            scratch, &job->targets,
+            (TargetJob){.target = written.number ? written : DEFAULT_TARGET, .report = heading});
+}
+
+static ModuleReport heading_for(Arena *arena, const Input *input, const PtxFile *file,
+                                uint32_t index) {
+    const Module *module = file->modules.items[index];
+    ModuleReport report = {
+        .file = input->name, .index = index + 1, .is_one_of_many = file->modules.count > 1};
+    if (module->version)
+        report.version = format_string(arena, "%u.%u", module->version / 10, module->version % 10);
+    if (!span_is_empty(module->target_span))
+        report.target = slice_copy(arena, source_slice(module->source, module->target_span));
+    return report;
+}
+
+static void measure_module(ModuleJob *job, ModuleReport heading, Measurement *measurement) {
+    Session *session = job->session;
+    Arena scratch = {0};
+    select_functions(job, &scratch, measurement);
+    if (job->functions.count || !session->settings.kernels.count)
+        plan_targets(job, &scratch, heading);
+
+    job->listing_arenas = ARENA_ARRAY(&scratch, Arena, job->functions.count);
+    pool_for(&session->pool, job->functions.count, analyse_function, job);
+    pool_for(&session->pool, job->targets.count, measure_target, job);
+
+    for (uint32_t i = 0; i < job->functions.count; i++)
+        arena_adopt(&measurement->arena, &job->listing_arenas[i]);
+    VEC_EACH (target, &job->targets) {
+        VEC_PUSH(&measurement->arena, &measurement->report, target->report);
+        diagnostics_merge(&measurement->diagnostics, &target->diagnostics);
+        arena_adopt(&measurement->arena, &target->arena);
+    }
+    arena_free(&scratch);
+}
+
+void measurement_init(Measurement *measurement) {
+    *measurement = (Measurement){.diagnostics.arena = &measurement->arena};
+}
+
+void measure_file(Session *session, const Input *input, const PtxFile *file, Detail detail,
+                  Measurement *measurement) {
+    for (uint32_t index = 0; index < file->modules.count; index++) {
+        ModuleJob job = {.session = session,
+                         .file = file,
+                         .module = file->modules.items[index],
+                         .detail = detail};
+        measure_module(&job, heading_for(&measurement->arena, input, file, index), measurement);
+    }
+}
+
+void measurement_collect(Session *session, Measurement *measurement, Report *report) {
+    VEC_EACH (module, &measurement->report)
+        VEC_PUSH(session->arena, report, *module);
+    diagnostics_merge(session->diagnostics, &measurement->diagnostics);
+    arena_adopt(session->arena, &measurement->arena);
+}
+
+typedef struct {
+    Session *session;
+    const Inputs *inputs;
+    Detail detail;
+    Measurement *measurements;
+} Batch;
+
+static void measure_input(void *context, uint32_t index) {
+    Batch *batch = context;
+    const Input *input = &batch->inputs->items[index];
+    Measurement *measurement = &batch->measurements[index];
+    measurement_init(measurement);
+    Arena model = {0};
+    const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
+    if (file)
+        measure_file(batch->session, input, file, batch->detail, measurement);
+    arena_free(&model);
+}
+
+Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
+    Batch batch = {session, inputs, detail,
+                   ARENA_ARRAY(session->arena, Measurement, inputs->count)};
+    pool_for(&session->pool, inputs->count, measure_input, &batch);
+
+    Report report = {0};
+    Strings skipped = {0};
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        measurement_collect(session, &batch.measurements[i], &report);
+        VEC_EACH (name, &batch.measurements[i].skipped)
+            VEC_PUSH(session->arena, &skipped, *name);
+    }
+    check_kernels_matched(session, &report, &skipped);
+    return report;
+}
+
+static bool any_match(const char *glob, const Report *report) {
+    Arena scratch = {0};
+    bool found = false;
+    VEC_EACH (module, report)
+        VEC_EACH (function, &module->functions)
+            found = found || name_matches(&scratch, glob, function->name, function->demangled);
+    arena_free(&scratch);
+    return found;
+}
+
+void check_kernels_matched(Session *session, const Report *report, const Strings *skipped) {
+    if (session->diagnostics->errors && !report->count && !skipped->count)
+        return; // Nothing could be read, and that has been said.
+    VEC_EACH (glob, &session->settings.kernels)
+        if (!any_match(*glob, report))
+            report_no_match(session->diagnostics, *glob, skipped);
+}

@@ -1,0 +1,30 @@
+// Analysing and assembling PTX, to make a report.
+#pragma once
+
+#include "driver/inputs.h"
+#include "results/report.h"
+
+typedef enum { DETAIL_FIGURES, DETAIL_LISTING } Detail;
+
+// One file's part of a report. Workers fill these side by side, so each has an arena of its own.
+typedef struct {
+    Arena arena;
+    Diagnostics diagnostics;
+    Report report;
+    Strings skipped; // a few of the functions that --kernel left out
+} Measurement;
+
+void measurement_init(Measurement *measurement);
+
+// Safe to call from several threads.
+void measure_file(Session *session, const Input *input, const PtxFile *file, Detail detail,
+                  Measurement *measurement);
+
+// Moves a measurement's results and messages into the session, and its modules into `report`.
+void measurement_collect(Session *session, Measurement *measurement, Report *report);
+
+// Measures all inputs, on all threads. One bad input does not hide the others.
+Report measure_inputs(Session *session, const Inputs *inputs, Detail detail);
+
+// An error for each --kernel that matches nothing in the report.
+void check_kernels_matched(Session *session, const Report *report, const Strings *skipped);

@@ -1,0 +1,35 @@
+#include "driver/session.h"
+
+#include "ptx/names.h"
+#include "toolchain/tools.h"
+
+bool session_find_ptxas(Session *session) {
+    const Settings *settings = &session->settings;
+    if (settings->no_ptxas)
+        return true;
+    const char *path = tool_find(session->arena, settings->ptxas ? settings->ptxas : "ptxas");
+    if (!path)
+        return !settings->ptxas || fail(session->diagnostics, STATUS_TOOL_FAILED,
+                                        "--ptxas %s: there is no such program", settings->ptxas);
+    Ptxas *ptxas = ARENA_NEW(session->arena, Ptxas);
+    session->ptxas = ptxas;
+    return ptxas_open(session->workspace, session->arena, path, ptxas, session->diagnostics);
+}
+
+bool session_selects(const Session *session, const char *name, const char *demangled) {
+    Arena scratch = {0};
+    bool selected = session->settings.kernels.count == 0;
+    VEC_EACH (glob, &session->settings.kernels)
+        selected = selected || name_matches(&scratch, *glob, name, demangled);
+    arena_free(&scratch);
+    return selected;
+}
+
+void report_no_match(Diagnostics *diagnostics, const char *glob, const Strings *names) {
+    enum { SHOWN = 6 };
+    Buffer list = {.arena = diagnostics->arena};
+    for (uint32_t i = 0; i < MIN(names->count, SHOWN); i++)
+        buffer_print(&list, "%s%s", i ? ", " : "; there are ", names->items[i]);
+    fail(diagnostics, STATUS_BAD_INPUT, "no function matches '%s'%s%s", glob, buffer_string(&list),
+         names->count > SHOWN ? ", ..." : "");
+}

@@ -1,0 +1,16 @@
+// Names and headings that several views share.
+#pragma once
+
+#include "report/terminal.h"
+#include "results/report.h"
+
+// A demangled name in at most `width` characters. It gives up the return type first, then the
+// parameters, then the namespaces, and last the middle of the template arguments.
+const char *short_name(Arena *arena, const char *demangled, size_t width);
+
+// "fluid.ptx  PTX 9.0, sm_90, ptxas 13.0.88"
+void print_module_heading(Terminal *terminal, const ModuleReport *module);
+void print_notes(Terminal *terminal, const ModuleReport *module);
+
+// The names of some of a listing's registers, each after a space and the prefix.
+void add_register_names(Buffer *out, const Listing *listing, IdList ids, const char *prefix);

@@ -1,0 +1,26 @@
+// Results as JSON. The field names are a contract with users' scripts: add, but never rename.
+#pragma once
+
+#include "results/report.h"
+#include "results/rewrite.h"
+
+#include <jansson.h>
+
+enum { JSON_SCHEMA = 1 };
+
+// {"schema": 1, "command": ...}
+json_t *json_document(const char *command);
+
+// null for UNKNOWN.
+json_t *json_figure(int64_t figure);
+
+// null for NULL. Bytes that are not UTF-8 are converted.
+json_t *json_text(const char *text);
+json_t *json_texts(const Strings *texts);
+
+json_t *function_to_json(const FunctionReport *function);
+json_t *report_to_json(const char *command, const Report *report);
+json_t *rewrite_to_json(const RewriteReport *rewrite);
+
+// Prints a document and releases it.
+void json_print(FILE *out, json_t *document);

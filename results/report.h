@@ -1,0 +1,62 @@
+// What `report`, `annotate` and `cfg` find. Text, JSON and DOT are all drawn from these structs,
+// which own their strings and outlive the PTX that they describe.
+#pragma once
+
+#include "toolchain/ptxas_log.h"
+
+// Registers are indexes into Listing.registers.
+typedef struct {
+    uint32_t line;
+    const char *text;
+    uint32_t registers, predicates; // live just before it
+    IdList live_in, born, dying;
+} CodeLine;
+
+typedef struct {
+    const char *label; // NULL if it has none
+    uint32_t first, end;
+    IdList successors; // the block count stands for the return
+    IdList live_out;
+    uint32_t loop_depth;
+    bool is_reachable, is_loop_header, is_irreducible;
+} BlockReport;
+
+// A function, instruction by instruction.
+typedef struct {
+    Strings registers; // names, in natural order
+    VEC(CodeLine) code;
+    VEC(BlockReport) blocks;
+    uint32_t first_line;
+    Strings lines; // the function as it is written
+} Listing;
+
+typedef struct {
+    int64_t registers, predicates, line;
+} Peak;
+
+typedef struct {
+    const char *name, *demangled;
+    bool is_kernel;
+    int64_t line, instructions, blocks, declared;
+    Peak peak;
+    bool has_ptxas;
+    Resources ptxas;
+    const Listing *listing; // NULL unless it was asked for
+} FunctionReport;
+
+// One module on one architecture.
+typedef struct {
+    const char *file;
+    uint32_t index;               // among the modules of its input, from 1
+    bool is_one_of_many;          // its input holds other modules too
+    const char *version, *target; // NULL if the module does not say
+    const char *arch;
+    const char *ptxas_version; // NULL if ptxas gave no figures
+    Strings notes;
+    VEC(FunctionReport) functions;
+} ModuleReport;
+
+typedef VEC(ModuleReport) Report;
+
+// NULL if the module has no such function.
+const FunctionReport *find_function(const ModuleReport *module, const char *name);

@@ -1,0 +1,145 @@
+// `barrier`: points that ptxas schedules nothing across. docs/ptxas.md has the measurements.
+//
+// The plain form is `pmevent.mask 0`, which signals no event and costs one instruction. The free
+// form is a label that a never-taken indirect branch lists: ptxas must treat it as the start of a
+// block, and it costs nothing there.
+#include "ptx/target.h"
+#include "rewrite/places.h"
+#include "rewrite/steps.h"
+
+typedef struct {
+    Site *site;
+    const char *label_stem; // for the free form
+    uint32_t count;
+} Barriers;
+
+static bool has_version(Site *site) {
+    uint32_t needed = site->step->is_free ? 60 : 30, version = site->function->module->version;
+    uint32_t target = module_target(site->function->module).number;
+    if ((version && version < needed) || (target && target < (site->step->is_free ? 30U : 20U)))
+        return refuse(site, NONE, "this barrier needs at least .version %u.0 and .target sm_%u",
+                      needed / 10, site->step->is_free ? 30 : 20);
+    return true;
+}
+
+// The outermost { } around an instruction, other than the body; NULL if there is none.
+static const Scope *outermost_braces(const Function *function, uint32_t instruction) {
+    const Scope *scope = &function->scopes.items[function->code.items[instruction].scope];
+    if (scope->parent == NONE)
+        return NULL;
+    while (scope->parent != 0)
+        scope = &function->scopes.items[scope->parent];
+    return scope;
+}
+
+// The entry cannot name a label inside { }, so a free barrier goes at the edge of the braces. It
+// may slide as far as `limit` to get there.
+static bool find_label_point(Site *site, uint32_t *instruction, uint32_t limit, Point *point) {
+    const Function *function = site->function;
+    const Scope *braces = outermost_braces(function, *instruction);
+    if (!braces)
+        return true;
+    bool after = site->step->is_after;
+    uint32_t edge = after ? instruction_from(function, braces->span.end) - 1
+                          : instruction_from(function, braces->span.begin);
+    if (after ? edge > limit : edge < limit)
+        return refuse(site, *instruction,
+                      "%s is inside { }, where a free barrier cannot be reached; use `barrier`",
+                      quote(site, *instruction));
+    *instruction = edge;
+    *point = after ? point_after_text(&site->editor, braces->span)
+                   : point_before_text(&site->editor, braces->span);
+    return true;
+}
+
+static void add_barrier(Barriers *barriers, uint32_t instruction, uint32_t limit) {
+    Site *site = barriers->site;
+    Editor *editor = &site->editor;
+    bool after = site->step->is_after;
+    Point point = after ? point_after(editor, instruction) : point_before(editor, instruction);
+    if (!has_version(site) ||
+        (site->step->is_free && !find_label_point(site, &instruction, limit, &point)) ||
+        !barrier_is_safe(site, instruction, after))
+        return;
+    if (!site->step->is_free) {
+        emit(editor, point, "%s", plain_barrier);
+    } else {
+        if (!barriers->count)
+            barriers->label_stem = fresh_name(editor, "$L__barrier");
+        emit(editor, point, "%s%u:", barriers->label_stem, barriers->count);
+    }
+    barriers->count++;
+    acted(site, "barrier");
+}
+
+// The branch that is never taken. cfg.c recognises these three instructions.
+static void add_anchor(const Barriers *barriers) {
+    if (!barriers->label_stem)
+        return;
+    Editor *editor = &barriers->site->editor;
+    const char *threads = fresh_name(editor, "%threads"), *never = fresh_name(editor, "%never");
+    emit_declaration(editor, ".reg .b32 \t%s;", threads);
+    emit_declaration(editor, ".reg .pred \t%s;", never);
+
+    Buffer list = {.arena = editor->arena};
+    for (uint32_t i = 0; i < barriers->count; i++)
+        buffer_print(&list, "%s%s%u", i ? ", " : "", barriers->label_stem, i);
+    Point entry = point_at_entry(editor);
+    emit(editor, entry,
+         "// Never taken, but ptxas cannot tell: it moves nothing past these labels.");
+    emit(editor, entry, "%ss: .branchtargets %s;", barriers->label_stem, buffer_string(&list));
+    emit(editor, entry, "mov.u32 \t%s, %%ntid.x;", threads);
+    emit(editor, entry, "setp.eq.u32 \t%s, %s, 0;", never, threads);
+    emit(editor, entry, "@%s brx.idx.uni \t%s, %ss;", never, threads, barriers->label_stem);
+}
+
+void step_barrier(Site *site) {
+    Barriers barriers = {.site = site};
+    Runs runs = find_place(site, site->step->place);
+    VEC_EACH (run, &runs) {
+        uint32_t at = site->step->is_after ? run->last : run->first;
+        const Instruction *instruction = instruction_at(site->facts, at);
+        if (site->step->is_after && has_traits(instruction, CONTROL) &&
+            !instruction_guard(instruction))
+            pass_over(site, at, "nothing runs just after %s", quote(site, at));
+        else
+            add_barrier(&barriers, at, at);
+    }
+    add_anchor(&barriers);
+}
+
+void step_barrier_every(Site *site) {
+    Barriers barriers = {.site = site};
+    const Cfg *cfg = &site->facts->cfg;
+    const bool *in_range = instructions_in_range(site);
+    for (uint32_t block = 0; block < cfg->count; block++) {
+        uint32_t loads = 0, after_previous = cfg->blocks[block].first;
+        for (uint32_t i = cfg->blocks[block].first; i < cfg->blocks[block].end; i++) {
+            if (!in_range[i] || !is_long_load(site, i))
+                continue;
+            if (loads > 0 && loads % site->step->count == 0)
+                add_barrier(&barriers, i, after_previous);
+            loads++;
+            after_previous = i + 1;
+        }
+    }
+    add_anchor(&barriers);
+}
+
+const char plain_barrier[] = "pmevent.mask \t0; // scheduling barrier";
+
+bool barrier_is_safe(Site *site, uint32_t instruction, bool after) {
+    Fusion *fusion = site_fusion(site);
+    uint32_t loop = facts_loops(site->facts)->innermost[site->facts->cfg.block_of[instruction]];
+    return !fusion ||
+           (keeps_fusion(site, fusion_across(fusion, instruction, after),
+                         "put a barrier between them") &&
+            keeps_fusion(site, fusion_if_not_unrolled(site, loop), "stop it unrolling their loop"));
+}
+
+bool is_long_load(Site *site, uint32_t instruction) {
+    const Opcode *opcode = instruction_at(site->facts, instruction)->opcode;
+    bool is_load = opcode->op == OP_LD || opcode->op == OP_LDU;
+    return opcode->latency == LATENCY_TEXTURE ||
+           (is_load && (opcode->space == SPACE_GLOBAL || opcode->space == SPACE_GENERIC));
+}

@@ -1,0 +1,105 @@
+#include "rewrite/draft.h"
+
+#include "parser/parse.h"
+
+#include <stdlib.h>
+
+static uint32_t origin_of_line(const Draft *draft, uint32_t line) {
+    if (line > draft->file->source.line_starts.count)
+        return 0;
+    return draft->origins ? draft->origins[line] : line;
+}
+
+uint32_t draft_origin(const Draft *draft, uint32_t offset) {
+    return origin_of_line(draft, source_line(&draft->file->source, offset));
+}
+
+uint32_t draft_nearest_origin(const Draft *draft, uint32_t offset) {
+    uint32_t line = source_line(&draft->file->source, offset);
+    while (line > 1 && !origin_of_line(draft, line))
+        line--;
+    return MAX(origin_of_line(draft, line), 1);
+}
+
+typedef struct {
+    const Draft *draft;
+    Buffer out;
+    IdVec origins;
+    bool line_has_text;
+    const char *newline; // as the file has it
+} Printer;
+
+// Appends text whose first line stands for the line at `origin`, and its later lines likewise.
+static void print(Printer *printer, Slice text, uint32_t origin) {
+    uint32_t line = origin == NONE ? 0 : source_line(&printer->draft->file->source, origin);
+    buffer_add(&printer->out, text);
+    for (Slice rest = text, part; slice_next(&rest, '\n', &part); line += line != 0) {
+        if (!printer->line_has_text && slice_trim(part).length) {
+            printer->line_has_text = true;
+            VEC_LAST(&printer->origins) = line ? origin_of_line(printer->draft, line) : 0;
+        }
+        if (part.data + part.length < text.data + text.length) {
+            VEC_PUSH(printer->out.arena, &printer->origins, 0);
+            printer->line_has_text = false;
+        }
+    }
+}
+
+static void print_edit(Printer *printer, const Edit *edit) {
+    Slice newline = slice_of(printer->newline);
+    if (edit->is_line && printer->line_has_text)
+        print(printer, newline, NONE);
+    print(printer, edit->text, edit->origin);
+    if (edit->is_line)
+        print(printer, newline, NONE);
+}
+
+// By place; at one place, insertions come before a replacement.
+static int compare_edits(const void *first, const void *second) {
+    const Edit *a = first, *b = second;
+    if (a->span.begin != b->span.begin)
+        return ORDER(a->span.begin, b->span.begin);
+    if (a->span.end != b->span.end)
+        return ORDER(a->span.end, b->span.end);
+    if (a->is_declaration != b->is_declaration)
+        return ORDER(b->is_declaration, a->is_declaration);
+    return ORDER(a->sequence, b->sequence);
+}
+
+bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
+                 Diagnostics *diagnostics) {
+    const Source *source = &draft->file->source;
+    Span first_line = source_line_span(source, 1);
+    Printer printer = {.draft = draft,
+                       .out.arena = arena,
+                       .newline = source->text.data[first_line.end] == '\r' ? "\r\n" : "\n"};
+    VEC_PUSH(arena, &printer.origins, 0); // Lines count from 1.
+    VEC_PUSH(arena, &printer.origins, 0);
+
+    VEC_SORT(edits, compare_edits);
+    uint32_t at = 0;
+    VEC_EACH (edit, edits) {
+        if (edit->span.begin < at && !span_is_empty(edit->span))
+            return fail(diagnostics, STATUS_BAD_INPUT,
+                        "internal error: two edits overlap at line %u",
+                        draft_nearest_origin(draft, at));
+        if (edit->span.begin > at)
+            print(&printer, source_slice(source, (Span){at, edit->span.begin}), at);
+        print_edit(&printer, edit);
+        at = MAX(at, edit->span.end);
+    }
+    print(&printer, slice_from(source->text, at), at);
+    if (printer.out.length > SOURCE_SIZE_LIMIT)
+        return fail(diagnostics, STATUS_BAD_INPUT, "the result would be larger than 1 GiB");
+
+    // The input's warnings have been given once already, so only errors are passed on.
+    Diagnostics again = {.arena = arena};
+    const char *name = format_string(arena, "%s (rewritten)", draft->original->name);
+    *next = (Draft){ptx_parse(arena, name, buffer_slice(&printer.out), &again), draft->original,
+                    printer.origins.items};
+    if (next->file)
+        return true;
+    diagnostics_merge(diagnostics, &again);
+    return fail(diagnostics, STATUS_BAD_INPUT,
+                "internal error: a step wrote PTX that does not parse");
+}

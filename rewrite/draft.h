@@ -1,0 +1,35 @@
+// A file in the course of being rewritten, and the edits that make its next version.
+//
+// Edits are changes to the text, so all that they do not touch is printed as it was. Each version
+// is parsed afresh, and remembers which line of the user's file each of its lines came from.
+#pragma once
+
+#include "ptx/model.h"
+#include "support/diagnostics.h"
+
+typedef struct {
+    const PtxFile *file;
+    const Source *original;
+    const uint32_t *origins; // by line, from 1; 0 for a new line. NULL for the original itself.
+} Draft;
+
+typedef struct {
+    Span span; // empty for an insertion
+    Slice text;
+    uint32_t origin;     // the offset of the text that this moves or copies, or NONE
+    uint32_t sequence;   // insertions at one offset come out in the order they were made
+    bool is_line;        // it goes on a line of its own
+    bool is_declaration; // it goes ahead of other insertions at its offset
+} Edit;
+
+typedef VEC(Edit) Edits;
+
+// Makes the next version in `arena`. False, after errors, if the result is not valid PTX.
+bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
+                 Diagnostics *diagnostics);
+
+// The user's line for an offset; 0 on a line that a step wrote.
+uint32_t draft_origin(const Draft *draft, uint32_t offset);
+
+// The same, but a new line counts as the nearest of the user's lines above it.
+uint32_t draft_nearest_origin(const Draft *draft, uint32_t offset);

@@ -1,0 +1,139 @@
+#include "rewrite/editor.h"
+
+static const Source *source_of(const Editor *editor) {
+    return editor->function->module->source;
+}
+
+static Span line_around(const Editor *editor, uint32_t offset) {
+    return source_line_span(source_of(editor), source_line(source_of(editor), offset));
+}
+
+static Slice indent_at(const Editor *editor, uint32_t offset) {
+    Slice line = source_slice(source_of(editor), line_around(editor, offset));
+    return (Slice){line.data, (size_t)(slice_trim(line).data - line.data)};
+}
+
+// The indentation of the code near an offset. Labels often have none, so they are no guide.
+static Slice code_indent(const Editor *editor, uint32_t offset) {
+    const Function *function = editor->function;
+    if (!function->code.count)
+        return slice_of("\t");
+    uint32_t next = MIN(instruction_from(function, offset), function->code.count - 1);
+    Slice indent = indent_at(editor, function->code.items[next].span.begin);
+    return indent.length ? indent : indent_at(editor, function->code.items[0].span.begin);
+}
+
+Point point_before_text(const Editor *editor, Span statement) {
+    Span lead = {line_around(editor, statement.begin).begin, statement.begin};
+    bool starts_line = !slice_trim(source_slice(source_of(editor), lead)).length;
+    return (Point){starts_line ? lead.begin : statement.begin,
+                   code_indent(editor, statement.begin)};
+}
+
+Point point_after_text(const Editor *editor, Span statement) {
+    const Source *source = source_of(editor);
+    uint32_t line = source_line(source, statement.end - 1);
+    Span trail = {statement.end, MAX(statement.end, source_line_span(source, line).end)};
+    Slice rest = slice_trim(source_slice(source, trail));
+    bool ends_line = !rest.length || slice_starts_with(rest, "//");
+    return (Point){ends_line ? source_line_span(source, line + 1).begin : statement.end,
+                   code_indent(editor, statement.begin)};
+}
+
+Point point_before(const Editor *editor, uint32_t instruction) {
+    return point_before_text(editor, editor->function->code.items[instruction].span);
+}
+
+Point point_after(const Editor *editor, uint32_t instruction) {
+    return point_after_text(editor, editor->function->code.items[instruction].span);
+}
+
+static uint32_t first_statement(const Function *function) {
+    uint32_t first = function->scopes.items[0].span.end - 1;
+    if (function->code.count)
+        first = MIN(first, function->code.items[0].span.begin);
+    if (function->labels.count)
+        first = MIN(first, function->labels.items[0].statement.begin);
+    if (function->scopes.count > 1)
+        first = MIN(first, function->scopes.items[1].span.begin);
+    return first;
+}
+
+Point point_at_entry(const Editor *editor) {
+    uint32_t first = first_statement(editor->function);
+    return point_before_text(editor, (Span){first, first});
+}
+
+static void add_edit(Editor *editor, Edit edit) {
+    edit.sequence = editor->edits->count;
+    VEC_PUSH(editor->arena, editor->edits, edit);
+}
+
+void emit_copy(Editor *editor, Point point, Slice text, uint32_t origin) {
+    Buffer line = {.arena = editor->arena};
+    if (!slice_ends_with(text, ":") || slice_starts_with(text, "//"))
+        buffer_add(&line, point.indent);
+    buffer_add(&line, text);
+    add_edit(editor, (Edit){.span = {point.offset, point.offset},
+                            .text = buffer_slice(&line),
+                            .origin = origin,
+                            .is_line = true});
+}
+
+void emit(Editor *editor, Point point, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_copy(editor, point, slice_of(format_string_v(editor->arena, format, arguments)), NONE);
+    va_end(arguments);
+}
+
+void emit_declaration(Editor *editor, const char *format, ...) {
+    const Function *function = editor->function;
+    uint32_t brace = function->scopes.items[0].span.begin, first = first_statement(function);
+    Span last = {brace, brace + 1};
+    VEC_EACH (declaration, &function->declarations)
+        if (declaration->statement.begin > brace && declaration->statement.end <= first)
+            last = declaration->statement;
+
+    va_list arguments;
+    va_start(arguments, format);
+    Slice text = slice_of(format_string_v(editor->arena, format, arguments));
+    va_end(arguments);
+    emit_copy(editor, point_after_text(editor, last), text, NONE);
+    // Code may have been inserted at the same place already, and the declaration must precede it.
+    VEC_LAST(editor->edits).is_declaration = true;
+}
+
+void replace_text(Editor *editor, Span span, const char *text) {
+    add_edit(editor, (Edit){.span = span, .text = slice_of(text), .origin = span.begin});
+}
+
+void set_directive(Editor *editor, DirectiveKind kind, const char *text) {
+    Span old = editor->function->directives[kind].span,
+         body = editor->function->scopes.items[0].span;
+    if (span_is_empty(old))
+        emit(editor, (Point){point_before_text(editor, body).offset, indent_at(editor, body.begin)},
+             "%s", text);
+    else
+        replace_text(editor, old, text);
+}
+
+static bool is_taken(const Editor *editor, const char *stem) {
+    const Function *function = editor->function;
+    VEC_EACH (given, &editor->names_given)
+        if (string_is(*given, stem))
+            return true;
+    VEC_EACH (symbol, &function->module->symbols)
+        if (symbol->owner == NONE && slice_starts_with(symbol->name, stem))
+            return true;
+    return slice_contains(function_text(function, function->span), stem);
+}
+
+const char *fresh_name(Editor *editor, const char *stem) {
+    const char *name = stem;
+    // The final underscore keeps the stem's own number apart from those that follow it.
+    for (uint32_t attempt = 2; is_taken(editor, name); attempt++)
+        name = format_string(editor->arena, "%s%u_", stem, attempt);
+    VEC_PUSH(editor->arena, &editor->names_given, name);
+    return name;
+}

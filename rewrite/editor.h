@@ -1,0 +1,43 @@
+// The few edits that all steps are built from. They keep the layout of the code around them.
+#pragma once
+
+#include "rewrite/draft.h"
+
+typedef struct {
+    Arena *arena;
+    const Function *function;
+    Edits *edits;
+    Strings names_given;
+} Editor;
+
+// A place between statements where lines can be inserted.
+typedef struct {
+    uint32_t offset;
+    Slice indent;
+} Point;
+
+// Before an instruction is after its labels. After it is before the next one's.
+Point point_before(const Editor *editor, uint32_t instruction);
+Point point_after(const Editor *editor, uint32_t instruction);
+Point point_before_text(const Editor *editor, Span statement);
+Point point_after_text(const Editor *editor, Span statement);
+
+// After the opening declarations, and before any label or instruction: it runs exactly once.
+Point point_at_entry(const Editor *editor);
+
+// One statement or comment on a line of its own. A label is not indented.
+void emit(Editor *editor, Point point, const char *format, ...) PRINTF_LIKE(3);
+
+// A declaration beside the function's first ones.
+void emit_declaration(Editor *editor, const char *format, ...) PRINTF_LIKE(2);
+
+// Text that stands for the text at `origin`, so that the user's line numbers follow it.
+void emit_copy(Editor *editor, Point point, Slice text, uint32_t origin);
+
+void replace_text(Editor *editor, Span span, const char *text);
+
+// Sets or replaces one of a kernel's tuning directives.
+void set_directive(Editor *editor, DirectiveKind kind, const char *text);
+
+// `stem`, changed if need be so that no name visible in the function starts with it.
+const char *fresh_name(Editor *editor, const char *stem);

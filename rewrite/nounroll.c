@@ -1,0 +1,32 @@
+// `nounroll`: keeps ptxas from unrolling loops.
+#include "rewrite/places.h"
+#include "rewrite/steps.h"
+
+// The pragma must open the loop's header, so it follows the label that the loop jumps back to.
+static Point top_of_loop(Site *site, uint32_t loop) {
+    const Cfg *cfg = &site->facts->cfg;
+    const Loops *loops = facts_loops(site->facts);
+    uint32_t header = loops->list.items[loop].header;
+    EACH_ID (latch, lists_at(cfg->predecessors, header)) {
+        const Instruction *branch = instruction_at(site->facts, cfg->blocks[latch].end - 1);
+        if (branch->opcode->op != OP_BRA || !loop_contains(loops, loop, latch))
+            continue;
+        const Label *label = &site->function->labels.items[operand_at(branch, 0)->id];
+        if (label->instruction == cfg->blocks[header].first)
+            return point_after_text(&site->editor, label->statement);
+    }
+    return point_before(&site->editor, cfg->blocks[header].first);
+}
+
+void step_nounroll(Site *site) {
+    const Loops *loops = facts_loops(site->facts);
+    const bool *picked = loops_at_place(site);
+    for (uint32_t loop = 0; loop < loops->list.count; loop++) {
+        if (!picked[loop])
+            continue;
+        if (!loop_is_nounroll(site->function, &site->facts->cfg, &loops->list.items[loop]) &&
+            keeps_fusion(site, fusion_if_not_unrolled(site, loop), "stop it unrolling their loop"))
+            emit(&site->editor, top_of_loop(site, loop), ".pragma \"nounroll\";");
+        acted(site, "loop");
+    }
+}

@@ -1,0 +1,237 @@
+#include "rewrite/rewriter.h"
+
+#include "ptx/names.h"
+#include "rewrite/clone.h"
+#include "rewrite/steps.h"
+#include "support/map.h"
+
+typedef enum { ON_KERNELS, ON_CALLEES_TOO } Extent;
+
+static const struct {
+    StepFunction *apply; // NULL for a step that only affects later ones
+    Extent extent;
+    const char *nothing_found;
+} steps[STEP_KIND_COUNT] = {
+    [STEP_BLOCK] = {step_block, ON_KERNELS, "there is no kernel"},
+    [STEP_BARRIER] = {step_barrier, ON_CALLEES_TOO, "there is no instruction at that place"},
+    [STEP_BARRIER_EVERY] = {step_barrier_every, ON_CALLEES_TOO,
+                            "no block has more global or texture loads than that"},
+    [STEP_LIMIT_REGISTERS] = {step_limit_registers, ON_KERNELS, "there is no kernel"},
+    [STEP_LIMIT_BLOCKS] = {step_limit_blocks, ON_KERNELS, "there is no kernel"},
+    [STEP_NOUNROLL] = {step_nounroll, ON_CALLEES_TOO, "there is no such loop"},
+};
+
+// An `assume` step holds for the kernels that were selected when it was made.
+typedef struct {
+    StepKind kind;
+    const char *glob;
+} Assumption;
+
+typedef struct {
+    Arena *arena;
+    const RewriteOptions *options;
+    Diagnostics *diagnostics;
+    Rewrite rewrite;
+    const char *glob; // from the latest `kernel` step, or NULL
+    VEC(Assumption) assumptions;
+    NameMap kernels_seen;
+} Rewriter;
+
+// One try at one step, over the whole file.
+typedef struct {
+    Arena *arena;
+    const Step *step;
+    StepOutcome outcome;
+    Edits edits;
+    Edits clones; // if there are any, they are made first and the step is tried again
+} Pass;
+
+static bool is_selected(const Rewriter *rewriter, const char *pattern, const Function *function) {
+    const Strings *limits = &rewriter->options->kernels;
+    if (!pattern && !limits->count)
+        return true;
+    Arena scratch = {0};
+    const char *name = function->name, *demangled = demangle(&scratch, name);
+    bool selected = !limits->count;
+    VEC_EACH (glob, limits)
+        selected = selected || name_matches(&scratch, *glob, name, demangled);
+    selected = selected && (!pattern || name_matches(&scratch, pattern, name, demangled));
+    arena_free(&scratch);
+    return selected;
+}
+
+static IdList selected_functions(Arena *arena, const Rewriter *rewriter, const Module *module) {
+    IdVec selected = {0};
+    VEC_EACH (function, &module->functions)
+        if (is_selected(rewriter, rewriter->glob, *function))
+            VEC_PUSH(arena, &selected, (*function)->index);
+    return (IdList){selected.items, selected.count};
+}
+
+static void remember_kernel(Rewriter *rewriter, const Function *kernel) {
+    if (name_map_get(&rewriter->kernels_seen, slice_of(kernel->name)) != NONE)
+        return;
+    const char *name = slice_copy(rewriter->arena, slice_of(kernel->name));
+    *name_map_slot(rewriter->arena, &rewriter->kernels_seen, slice_of(name)) = 0;
+    VEC_PUSH(rewriter->arena, &rewriter->rewrite.kernels_selected, name);
+}
+
+// In a callee, an assumption holds only if it does for every selected kernel.
+static bool assumes(const Rewriter *rewriter, const Reach *reach, const Function *function,
+                    StepKind kind) {
+    IdList owners = function->is_kernel ? (IdList){&function->index, 1}
+                                        : (IdList){reach->roots.items, reach->roots.count};
+    VEC_EACH (assumption, &rewriter->assumptions) {
+        bool holds = assumption->kind == kind;
+        EACH_ID (owner, owners)
+            holds = holds && is_selected(rewriter, assumption->glob,
+                                         function->module->functions.items[owner]);
+        if (holds)
+            return true;
+    }
+    return false;
+}
+
+static void apply_to_function(Rewriter *rewriter, Pass *pass, const Reach *reach,
+                              const Function *function) {
+    Arena analyses = {0};
+    Site site = {.arena = pass->arena,
+                 .draft = &rewriter->rewrite.draft,
+                 .step = pass->step,
+                 .any_fusion = assumes(rewriter, reach, function, STEP_ASSUME_ANY_FUSION),
+                 .force = rewriter->options->force,
+                 .function = function,
+                 .facts = facts_new(&analyses, function),
+                 .editor = {.arena = pass->arena, .function = function, .edits = &pass->edits},
+                 .outcome = &pass->outcome};
+    steps[pass->step->kind].apply(&site);
+    arena_free(&analyses);
+}
+
+static void apply_to_module(Rewriter *rewriter, Pass *pass, const Module *module) {
+    Reach reach = reach_of(pass->arena, module, selected_functions(pass->arena, rewriter, module));
+    bool *edited = ARENA_ARRAY(pass->arena, bool, module->functions.count);
+    EACH_ID (index, reach.reached) {
+        const Function *function = module->functions.items[index];
+        if (pass->outcome.refusal.message ||
+            (!function->is_kernel && steps[pass->step->kind].extent == ON_KERNELS))
+            continue;
+        if (function->is_kernel)
+            remember_kernel(rewriter, function);
+        uint32_t edits_before = pass->edits.count;
+        apply_to_function(rewriter, pass, &reach, function);
+        edited[index] = pass->edits.count > edits_before;
+    }
+
+    const char *why = NULL;
+    const Function *stuck = clone_shared(pass->arena, &reach, edited, &pass->clones, &why);
+    if (stuck && !pass->outcome.refusal.message)
+        pass->outcome.refusal =
+            (Remark){why, draft_nearest_origin(&rewriter->rewrite.draft, stuck->name_span.begin)};
+}
+
+static void tell(Rewriter *rewriter, Severity severity, const Step *step, Remark remark) {
+    const Source *source = rewriter->rewrite.draft.original;
+    const char *verdict = severity == SEVERITY_ERROR ? "refused" : "forced";
+    Slice text = slice_trim(source_slice(source, source_line_span(source, remark.line)));
+    uint32_t begin = (uint32_t)(text.data - source->text.data);
+    if (remark.line)
+        diagnose_at(rewriter->diagnostics, severity, source,
+                    (Span){begin, begin + (uint32_t)text.length}, "`%s` is %s: %s", step->text,
+                    verdict, remark.message);
+    else
+        diagnose(rewriter->diagnostics, severity, source->name, "`%s` is %s: %s", step->text,
+                 verdict, remark.message);
+}
+
+static StepResult refused(Rewriter *rewriter, const Step *step, Remark remark) {
+    tell(rewriter, SEVERITY_ERROR, step, remark);
+    return (StepResult){false, slice_copy(rewriter->arena, slice_of(remark.message))};
+}
+
+static bool commit(Rewriter *rewriter, Edits *edits) {
+    if (!edits->count)
+        return true;
+    Rewrite *rewrite = &rewriter->rewrite;
+    Arena storage = {0};
+    Draft next;
+    if (!draft_apply(&storage, &rewrite->draft, edits, &next, rewriter->diagnostics)) {
+        arena_free(&storage);
+        return false;
+    }
+    arena_free(&rewrite->storage);
+    rewrite->storage = storage;
+    rewrite->draft = next;
+    return true;
+}
+
+static const char *summarize(Arena *arena, const StepOutcome *outcome) {
+    Buffer text = {.arena = arena};
+    if (outcome->unit)
+        buffer_print(&text, "%u %s%s", outcome->acted_on, outcome->unit, plural(outcome->acted_on));
+    if (outcome->detail)
+        buffer_print(&text, "%s%s", text.length ? "; " : "", outcome->detail);
+    if (outcome->forced.count)
+        buffer_print(&text, "%sforced, so results may change", text.length ? "; " : "");
+    return text.length ? buffer_string(&text) : NULL;
+}
+
+static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
+    enum { MOST_WARNINGS = 5 };
+    Pass pass;
+    do {
+        pass = (Pass){.arena = scratch, .step = step};
+        VEC_EACH (module, &rewriter->rewrite.draft.file->modules)
+            apply_to_module(rewriter, &pass, *module);
+        if (pass.outcome.refusal.message)
+            return refused(rewriter, step, pass.outcome.refusal);
+        if (!commit(rewriter, &pass.clones))
+            return (StepResult){false, "internal error"};
+    } while (pass.clones.count);
+
+    const StepOutcome *outcome = &pass.outcome;
+    if (!outcome->acted_on)
+        return refused(rewriter, step,
+                       outcome->passed_over.message ? outcome->passed_over
+                                                    : (Remark){steps[step->kind].nothing_found, 0});
+    for (uint32_t i = 0; i < MIN(outcome->forced.count, MOST_WARNINGS); i++)
+        tell(rewriter, SEVERITY_WARNING, step, outcome->forced.items[i]);
+    if (!commit(rewriter, &pass.edits))
+        return (StepResult){false, "internal error"};
+    return (StepResult){true, summarize(rewriter->arena, outcome)};
+}
+
+static StepResult select_kernels(Rewriter *rewriter, Arena *scratch, const Step *step) {
+    rewriter->glob = step->names.items[0];
+    VEC_EACH (module, &rewriter->rewrite.draft.file->modules)
+        if (selected_functions(scratch, rewriter, *module).count)
+            return (StepResult){true, NULL};
+    return refused(rewriter, step, (Remark){"no kernel matches", 0});
+}
+
+static StepResult apply_step(Rewriter *rewriter, const Step *step) {
+    Arena scratch = {0};
+    StepResult result = {true, NULL};
+    if (step->kind == STEP_KERNEL)
+        result = select_kernels(rewriter, &scratch, step);
+    else if (steps[step->kind].apply)
+        result = edit(rewriter, &scratch, step);
+    else
+        VEC_PUSH(rewriter->arena, &rewriter->assumptions, (Assumption){step->kind, rewriter->glob});
+    arena_free(&scratch);
+    return result;
+}
+
+Rewrite rewrite_file(Arena *arena, const PtxFile *file, const Script *script,
+                     const RewriteOptions *options, Diagnostics *diagnostics) {
+    Rewriter rewriter = {.arena = arena,
+                         .options = options,
+                         .diagnostics = diagnostics,
+                         .rewrite = {.draft = {file, &file->source, NULL}, .succeeded = true}};
+    Rewrite *rewrite = &rewriter.rewrite;
+    for (uint32_t i = 0; i < script->count && rewrite->succeeded; i++) {
+        VEC_PUSH(arena, &rewrite->results, apply_step(&rewriter, &script->items[i]));
+        rewrite->succeeded = VEC_LAST(&rewrite->results).applied;
+    }
+    return *rewrite;
+}

@@ -1,0 +1,27 @@
+// Applies a script to a file, one step at a time.
+#pragma once
+
+#include "rewrite/draft.h"
+#include "rewrite/script.h"
+
+typedef struct {
+    Strings kernels; // globs that limit every step; empty for no limit
+    bool force;
+} RewriteOptions;
+
+typedef struct {
+    bool applied;
+    const char *reason; // what it did, or why it was refused; may be NULL
+} StepResult;
+
+typedef struct {
+    Arena storage; // the latest draft's; free it when done
+    Draft draft;
+    VEC(StepResult) results; // up to the first step that was refused
+    Strings kernels_selected;
+    bool succeeded;
+} Rewrite;
+
+// A refusal is an error at the user's line that is in the way.
+Rewrite rewrite_file(Arena *arena, const PtxFile *file, const Script *script,
+                     const RewriteOptions *options, Diagnostics *diagnostics);

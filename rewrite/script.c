@@ -1,0 +1,234 @@
+// Steps are matched against the same forms that the help shows. In a form, [ ] is optional,
+// | separates choices, and capitals stand for an argument.
+#include "rewrite/script.h"
+
+#include "ptx/model.h"
+#include "support/unicode.h"
+
+typedef struct {
+    const char *text;
+    uint32_t largest; // N
+} Form;
+
+static const Form forms[STEP_KIND_COUNT] = {
+    [STEP_KERNEL] = {"kernel GLOB", 0},
+    [STEP_BLOCK] = {"block N", 1024},
+    [STEP_BARRIER] = {"barrier [free] before|after PLACE", 0},
+    [STEP_BARRIER_EVERY] = {"barrier [free] every N loads [in RANGE]", INT32_MAX},
+    [STEP_LIMIT_REGISTERS] = {"limit registers N", 255},
+    [STEP_LIMIT_BLOCKS] = {"limit blocks N", 32},
+    [STEP_NOUNROLL] = {"nounroll [at PLACE]", 0},
+    [STEP_ASSUME_ANY_FUSION] = {"assume any-fusion", 0},
+};
+
+typedef struct {
+    Span span;
+    Slice text; // with its quotes
+} Word;
+
+typedef VEC(Word) Words;
+
+typedef struct {
+    Arena *arena;
+    const Words *words;
+    const Form *form;
+    uint32_t next; // the word to match
+    Step step;
+    const char *wanted; // after a mismatch
+} Match;
+
+// Where `needle` first stands outside quotes; the text's length if nowhere.
+static size_t find_unquoted(Slice text, const char *needle) {
+    bool quoted = false;
+    size_t at = 0;
+    for (; at < text.length && (quoted || !slice_starts_with(slice_from(text, at), needle)); at++)
+        quoted ^= text.data[at] == '"';
+    return at;
+}
+
+static const char *unquote(Arena *arena, Slice text) {
+    Buffer plain = {.arena = arena};
+    for (Slice part; slice_next(&text, '"', &part);)
+        buffer_add(&plain, part);
+    return buffer_string(&plain);
+}
+
+static bool is_label(const char *name) {
+    for (const char *at = name + (name[0] == '%'); *at; at++)
+        if (!is_name_character(*at))
+            return false;
+    return name[0] && !is_digit(name[0]);
+}
+
+static bool parse_place(Arena *arena, Slice word, Place *place) {
+    const char *text = unquote(arena, word), *colon = strrchr(text, ':');
+    int64_t line;
+    if (slice_to_number(slice_of(text), 1, INT32_MAX, &line))
+        *place = (Place){PLACE_LINE, NULL, (uint32_t)line};
+    else if (colon && colon > text && slice_to_number(slice_of(colon + 1), 1, INT32_MAX, &line))
+        *place = (Place){PLACE_SOURCE, slice_copy(arena, (Slice){text, (size_t)(colon - text)}),
+                         (uint32_t)line};
+    else if (is_label(text))
+        *place = (Place){PLACE_LABEL, text, 0};
+    else
+        return false;
+    return true;
+}
+
+static bool parse_range(Arena *arena, Slice word, Range *range) {
+    size_t dots = find_unquoted(word, "..");
+    if (dots == word.length)
+        return parse_place(arena, word, &range->from);
+    return parse_place(arena, (Slice){word.data, dots}, &range->from) &&
+           parse_place(arena, slice_from(word, dots + 2), &range->to) &&
+           (range->from.kind != PLACE_LINE || range->to.kind != PLACE_LINE ||
+            range->from.line <= range->to.line);
+}
+
+static bool match_keyword(Match *match, Slice choices, Slice word) {
+    Step *step = &match->step;
+    for (Slice choice; slice_next(&choices, '|', &choice);)
+        if (slice_equals(choice, word) || (slice_is(choice, "loads") && slice_is(word, "load"))) {
+            step->is_free |= slice_is(word, "free");
+            step->is_after |= slice_is(word, "after");
+            return true;
+        }
+    return false;
+}
+
+static bool match_argument(Match *match, Slice part, Slice word) {
+    Arena *arena = match->arena;
+    Step *step = &match->step;
+    int64_t number;
+    if (slice_is(part, "N")) {
+        match->wanted = format_string(arena, "a number from 1 to %u", match->form->largest);
+        if (!slice_to_number(word, 1, match->form->largest, &number))
+            return false;
+        step->count = (uint32_t)number;
+        return true;
+    }
+    if (slice_is(part, "PLACE")) {
+        match->wanted = "a place: a line number, a label or FILE:LINE";
+        return find_unquoted(word, "..") == word.length && parse_place(arena, word, &step->place);
+    }
+    if (slice_is(part, "RANGE")) {
+        match->wanted = "a place, or FIRST..LAST";
+        return parse_range(arena, word, &step->range);
+    }
+    match->wanted = "a name or a pattern";
+    VEC_PUSH(arena, &step->names, unquote(arena, word));
+    return *VEC_LAST(&step->names);
+}
+
+static bool match_part(Match *match, Slice part) {
+    Slice word =
+        match->next < match->words->count ? match->words->items[match->next].text : slice_of("");
+    bool is_argument = part.data[0] >= 'A' && part.data[0] <= 'Z';
+    match->wanted = format_string(match->arena, "'%.*s'", SLICE_ARG(part));
+    if (!(is_argument ? match_argument(match, part, word) : match_keyword(match, part, word)))
+        return false;
+    match->next++;
+    return true;
+}
+
+static bool match_form(Match *match) {
+    Slice rest = slice_of(match->form->text);
+    for (Slice part; slice_next(&rest, ' ', &part);) {
+        bool opens = slice_starts_with(part, "["), closes = slice_ends_with(part, "]");
+        part = (Slice){part.data + opens, part.length - opens - closes};
+        if (match_part(match, part))
+            continue;
+        if (!opens)
+            return false;
+        if (!closes)
+            slice_skip_past(&rest, "]");
+    }
+    match->wanted = "the end of the step";
+    return match->next == match->words->count;
+}
+
+static const char *list_forms(Arena *arena, Slice first_word, const char *separator) {
+    Buffer list = {.arena = arena};
+    for (const Form *form = forms; form < forms + STEP_KIND_COUNT; form++) {
+        Slice head = {form->text, strcspn(form->text, " ")};
+        if (!first_word.length || slice_equals(head, first_word))
+            buffer_print(&list, "%s%s", list.length ? separator : "", form->text);
+    }
+    return buffer_string(&list);
+}
+
+const char *script_forms(Arena *arena) {
+    return format_string(arena, "  %s", list_forms(arena, slice_of(""), "\n  "));
+}
+
+static bool parse_step(Arena *arena, const Source *source, const Words *words, Script *script,
+                       Diagnostics *diagnostics) {
+    Span whole = {words->items[0].span.begin, VEC_LAST(words).span.end};
+    Match best = {0};
+    for (StepKind kind = 0; kind < STEP_KIND_COUNT; kind++) {
+        Match match = {.arena = arena, .words = words, .form = &forms[kind], .step.kind = kind};
+        if (match_form(&match)) {
+            match.step.text = slice_copy(arena, source_slice(source, whole));
+            VEC_PUSH(arena, script, match.step);
+            return true;
+        }
+        if (match.next > best.next)
+            best = match;
+    }
+    Span at =
+        best.next < words->count ? words->items[best.next].span : (Span){whole.end, whole.end};
+    if (best.next)
+        diagnose_at(diagnostics, SEVERITY_ERROR, source, at, "expected %s; the step is: %s",
+                    best.wanted, list_forms(arena, words->items[0].text, ", or "));
+    else
+        diagnose_at(diagnostics, SEVERITY_ERROR, source, at,
+                    "there is no step '%.*s'; `ptxlive rewrite --help` lists them",
+                    SLICE_ARG(words->items[0].text));
+    return false;
+}
+
+// How many bytes of white space, no-break and zero-width spaces included, start the text.
+static size_t space_length(Slice text) {
+    return is_space(text.data[0]) || !text.data[0]   ? 1
+           : slice_starts_with(text, "\xc2\xa0")     ? 2
+           : slice_starts_with(text, "\xe2\x80\x8b") ? 3
+                                                     : 0;
+}
+
+// False if a quote is left open.
+static bool split_words(Arena *arena, const Source *source, Slice line, Words *words) {
+    bool quoted = false;
+    line.length = find_unquoted(line, "#");
+    while (line.length) {
+        size_t length = 0;
+        for (; length < line.length && (quoted || !space_length(slice_from(line, length)));
+             length++)
+            quoted ^= line.data[length] == '"';
+        uint32_t begin = (uint32_t)(line.data - source->text.data);
+        if (length)
+            VEC_PUSH(arena, words, (Word){{begin, begin + (uint32_t)length}, {line.data, length}});
+        line = slice_from(line, length ? length : space_length(line));
+    }
+    return !quoted;
+}
+
+bool script_parse(Arena *arena, const char *name, Slice text, Script *script,
+                  Diagnostics *diagnostics) {
+    enum { MOST_ERRORS = 20 };
+    Source source = source_new(arena, name, without_bom(decode_text(arena, text)));
+    Slice rest = source.text;
+    uint32_t errors = 0;
+    for (Slice line; errors < MOST_ERRORS && slice_next(&rest, '\n', &line);) {
+        Words words = {0};
+        if (!split_words(arena, &source, line, &words)) {
+            diagnose_at(diagnostics, SEVERITY_ERROR, &source, VEC_LAST(&words).span,
+                        "this quote is never closed");
+            errors++;
+        } else if (words.count) {
+            errors += !parse_step(arena, &source, &words, script, diagnostics);
+        }
+    }
+    if (errors)
+        diagnostics->status = MAX(diagnostics->status, STATUS_BAD_CALL);
+    return !errors;
+}

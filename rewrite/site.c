@@ -1,0 +1,85 @@
+#include "rewrite/site.h"
+
+#include "support/unicode.h"
+
+static uint32_t user_line(const Site *site, uint32_t at) {
+    const Function *function = site->function;
+    Span span = at == NONE ? function->name_span : function->code.items[at].span;
+    return draft_nearest_origin(site->draft, span.begin);
+}
+
+static Remark remark(const Site *site, uint32_t at, const char *format, va_list arguments) {
+    return (Remark){format_string_v(site->arena, format, arguments), user_line(site, at)};
+}
+
+bool refuse(Site *site, uint32_t at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!site->outcome->refusal.message)
+        site->outcome->refusal = remark(site, at, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool unsafe(Site *site, uint32_t at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Remark objection = remark(site, at, format, arguments);
+    va_end(arguments);
+    if (!site->force)
+        return refuse(site, at, "%s", objection.message);
+    VEC_PUSH(site->arena, &site->outcome->forced, objection);
+    return true;
+}
+
+bool pass_over(Site *site, uint32_t at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!site->outcome->passed_over.message)
+        site->outcome->passed_over = remark(site, at, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void acted(Site *site, const char *unit) {
+    site->outcome->acted_on++;
+    site->outcome->unit = unit;
+}
+
+const char *quote(const Site *site, uint32_t instruction) {
+    enum { LONGEST = 100 };
+    const char *text = instruction_text(site->arena, site->function, instruction);
+    bool is_new = !draft_origin(site->draft, site->function->code.items[instruction].span.begin);
+    return format_string(site->arena, "`%s` (%sline %u)", elide(site->arena, text, LONGEST),
+                         is_new ? "added after " : "", user_line(site, instruction));
+}
+
+Fusion *site_fusion(Site *site) {
+    if (!site->fusion && !site->any_fusion)
+        site->fusion = fusion_analyse(site->facts);
+    return site->fusion;
+}
+
+const char *fusion_objection(const Site *site, FusionPair pair, const char *how) {
+    if (pair.multiply == NONE)
+        return NULL;
+    return format_string(site->arena,
+                         "ptxas may fuse %s with %s, and this would %s, which can change the last "
+                         "bits; put `assume any-fusion` first to allow that",
+                         quote(site, pair.multiply), quote(site, pair.add), how);
+}
+
+bool keeps_fusion(Site *site, FusionPair pair, const char *how) {
+    return pair.multiply == NONE ||
+           unsafe(site, pair.multiply, "%s", fusion_objection(site, pair, how));
+}
+
+FusionPair fusion_if_not_unrolled(Site *site, uint32_t loop) {
+    const Loops *loops = facts_loops(site->facts);
+    FusionPair pair = NO_PAIR;
+    for (; site_fusion(site) && loop != NONE && pair.multiply == NONE;
+         loop = loops->list.items[loop].parent)
+        if (!loop_is_nounroll(site->function, &site->facts->cfg, &loops->list.items[loop]))
+            pair = fusion_by_unrolling(site->fusion, loop);
+    return pair;
+}

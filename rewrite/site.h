@@ -1,0 +1,67 @@
+// What a step is given for each function, and how it answers.
+//
+// A step looks at the function, records edits, and counts what it acted on. If anything is
+// refused, all its edits are dropped.
+#pragma once
+
+#include "analysis/fusion.h"
+#include "rewrite/editor.h"
+#include "rewrite/script.h"
+
+// Something to tell the user about a place in their file.
+typedef struct {
+    const char *message; // NULL if there is nothing
+    uint32_t line;
+} Remark;
+
+// What came of one step, over all functions.
+typedef struct {
+    uint32_t acted_on;
+    const char *unit;   // what `acted_on` counts, in the singular; NULL if it is not worth saying
+    const char *detail; // more on what it did, or NULL
+    Remark refusal;
+    Remark passed_over; // the reason to give if it finds nothing to act on
+    VEC(Remark) forced;
+} StepOutcome;
+
+typedef struct {
+    Arena *arena;
+    const Draft *draft;
+    const Step *step;
+    bool force, any_fusion;
+    const Function *function;
+    Facts *facts;
+    Editor editor;
+    StepOutcome *outcome;
+    Fusion *fusion; // use site_fusion()
+} Site;
+
+typedef void StepFunction(Site *site);
+
+// In these, `at` is the instruction in the way, or NONE for the function as a whole.
+
+// The step cannot be carried out. Returns false.
+bool refuse(Site *site, uint32_t at, const char *format, ...) PRINTF_LIKE(3);
+
+// The step can be carried out, but may change results. Returns true if --force says to go on.
+bool unsafe(Site *site, uint32_t at, const char *format, ...) PRINTF_LIKE(3);
+
+// There is nothing to do here, which matters only if that is so everywhere. Returns false.
+bool pass_over(Site *site, uint32_t at, const char *format, ...) PRINTF_LIKE(3);
+
+void acted(Site *site, const char *unit);
+
+// "`ld.global.f32 %f1, [%rd2];` (line 31)", in the user's line numbers.
+const char *quote(const Site *site, uint32_t instruction);
+
+// NULL after `assume any-fusion`.
+Fusion *site_fusion(Site *site);
+
+// Why disturbing a pair is unsafe; NULL if there is no pair. `how` completes "this would ...".
+const char *fusion_objection(const Site *site, FusionPair pair, const char *how);
+
+// Like unsafe(), if there is a pair.
+bool keeps_fusion(Site *site, FusionPair pair, const char *how);
+
+// A pair at risk if ptxas stops unrolling this loop and those around it.
+FusionPair fusion_if_not_unrolled(Site *site, uint32_t loop);

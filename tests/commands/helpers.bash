@@ -1,0 +1,84 @@
+# Loaded by every test file. Each test runs in an empty folder of its own.
+# shellcheck disable=SC2034 # the variables are for the test files
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+CASES=$ROOT/tests/cases
+SAMPLES=$ROOT/samples
+KERNELS=$ROOT/bench/kernels
+CORPUS=$ROOT/../shared/corpus
+PTXLIVE=${PTXLIVE:-$ROOT/build/ptxlive}
+
+# shellcheck source=scripts/cuda-path.sh
+. "$ROOT/scripts/cuda-path.sh"
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    unset COLUMNS
+}
+
+ptxlive() { "$PTXLIVE" "$@"; }
+
+# same ACTUAL EXPECTED
+same() {
+    [[ $1 == "$2" ]] || { printf 'expected: %s\n  actual: %s\n' "$2" "$1" && false; }
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] || { printf 'expected to find: %s\n in: %s\n' "$2" "$1" && false; }
+}
+
+# holds FILE JQ-CONDITION
+holds() {
+    jq -e "$2" "$1" >/dev/null || { echo "does not hold: $2" && head -c 3000 "$1" && false; }
+}
+
+# compile SOURCE.cu [NVCC-FLAG]... leaves NAME.ptx here, for sm_90. Results are kept for the run.
+compile() {
+    local kept
+    kept=$BATS_RUN_TMPDIR/$(cksum <<<"$*" | cut -d' ' -f1).ptx
+    [[ -f $kept ]] || nvcc -arch=sm_90 -ptx "$@" -o "$kept"
+    cp "$kept" "$(basename "$1" .cu).ptx"
+}
+
+# kernel FILE [DIRECTIVE] wraps standard input in a kernel k(a, b, n). Its first line is line 14.
+kernel() {
+    cat >"$1" <<PTX
+.version 8.7
+.target sm_90
+.address_size 64
+.visible .entry k(.param .u64 a, .param .u64 b, .param .u32 n) ${2:-}
+{
+    .reg .pred %p<9>;
+    .reg .b16 %h<9>;
+    .reg .b32 %r<40>;
+    .reg .f32 %f<40>;
+    .reg .b64 %rd<20>;
+    ld.param.u64 %rd1, [a];
+    ld.param.u64 %rd2, [b];
+    ld.param.u32 %r1, [n];
+$(cat)
+    ret;
+}
+PTX
+}
+
+# refused REASON FILE STEP... checks that the steps are refused, and that nothing is written.
+refused() {
+    local reason=$1 file=$2 step steps=() said code=0
+    for step in "${@:3}"; do steps+=(-e "$step"); done
+    said=$(ptxlive rewrite "$file" "${steps[@]}" -o refused.ptx 2>&1) || code=$?
+    contains "$said" "is refused" && contains "$said" "$reason" && same "$code" 1 && [[ ! -e refused.ptx ]]
+}
+
+# applied FILE STEP... leaves the result in out.ptx and the comparison in out.json.
+applied() {
+    local step steps=()
+    for step in "${@:2}"; do steps+=(-e "$step"); done
+    ptxlive rewrite "$1" "${steps[@]}" -o out.ptx --json >out.json
+}
+
+needs_corpus() {
+    [[ -d $CORPUS ]] || skip "there is no ../shared/corpus"
+}

@@ -1,0 +1,38 @@
+// The resource figures that `ptxas -v` prints.
+#pragma once
+
+#include "ptx/target.h"
+#include "support/map.h"
+
+// A figure that is not known. JSON shows it as null.
+#define UNKNOWN (-1)
+
+// Sizes are bytes. For a function that is not a kernel, ptxas gives only the stack and the spills.
+typedef struct {
+    int64_t registers;
+    int64_t stack; // with callees' frames, where ptxas adds them up
+    int64_t spill_stores, spill_loads;
+    int64_t shared;
+    int64_t barriers;
+} Resources;
+
+#define NO_RESOURCES ((Resources){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN})
+
+typedef struct {
+    const char *name;
+    Target target; // number 0 if the log does not say
+    bool is_kernel;
+    Resources resources;
+    uint32_t same_name; // the entry before it with this name, or NONE
+} LogEntry;
+
+typedef struct {
+    VEC(LogEntry) entries;
+    NameMap latest; // name to entry
+} PtxasLog;
+
+// Lines that are not ptxas's are skipped.
+PtxasLog ptxas_log_parse(Arena *arena, Slice text);
+
+// NULL if the log has nothing on that function for that target.
+const LogEntry *ptxas_log_find(const PtxasLog *log, const char *name, Target target);
