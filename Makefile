@@ -36,6 +36,10 @@ $(BUILD)/ptxlive: $(call objects,cli) $(CORE)
 $(BUILD)/unit-tests: $(call objects,tests/unit) $(CORE)
 	$(LINK) $(LIBRARIES) -lcmocka
 
+# The occupancy test compares with a header of the toolkit's.
+CUDA_HEADERS = $(shell scripts/cuda-headers)
+$(BUILD)/tests/unit/occupancy.o: CPPFLAGS += $(CUDA_HEADERS)
+
 $(BUILD)/%.o: %.c | prerequisites
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(WERROR)
@@ -66,7 +70,7 @@ test:
 
 lint:
 	@scripts/setup install build lint
-	@scripts/lint $(LANGUAGE) $(WARNINGS)
+	@scripts/lint $(LANGUAGE) $(WARNINGS) $(CUDA_HEADERS)
 
 format:
 	@scripts/lint --format

@@ -1,5 +1,7 @@
 #include "analysis/calls.h"
 
+#include "support/map.h"
+
 CallGraph call_graph_build(Arena *arena, const Module *module) {
     uint32_t count = module->functions.count;
     CallGraph graph = {.module = module, .calls_pointers = ARENA_ARRAY(arena, bool, count)};
@@ -23,19 +25,34 @@ CallGraph call_graph_build(Arena *arena, const Module *module) {
     return graph;
 }
 
-void add_callees(const CallGraph *graph, SparseSet *functions, bool through_pointers) {
+void add_callees(const CallGraph *graph, SparseSet *functions) {
     EACH_ID (caller, *functions) {
         EACH_ID (callee, lists_at(graph->callees, caller))
             set_add(functions, callee);
-        if (through_pointers && graph->calls_pointers[caller])
+        if (graph->calls_pointers[caller])
             EACH_ID (callee, graph->pointer_targets)
                 set_add(functions, callee);
     }
 }
 
-SparseSet call_tree(Arena *arena, const CallGraph *graph, uint32_t root) {
-    SparseSet tree = set_new(arena, graph->module->functions.count);
-    set_add(&tree, root);
-    add_callees(graph, &tree, true);
+static void add_once(Arena *arena, NumberMap *seen, IdVec *tree, uint32_t function) {
+    uint32_t *slot = number_map_slot(arena, seen, function);
+    if (*slot == NONE)
+        VEC_PUSH(arena, tree, function);
+    *slot = function;
+}
+
+// A module may have thousands of kernels, so this costs only the size of the one tree.
+IdVec call_tree(Arena *arena, const CallGraph *graph, uint32_t root) {
+    IdVec tree = {0};
+    NumberMap seen = {0};
+    add_once(arena, &seen, &tree, root);
+    EACH_ID (caller, tree) {
+        EACH_ID (callee, lists_at(graph->callees, caller))
+            add_once(arena, &seen, &tree, callee);
+        if (graph->calls_pointers[caller])
+            EACH_ID (callee, graph->pointer_targets)
+                add_once(arena, &seen, &tree, callee);
+    }
     return tree;
 }

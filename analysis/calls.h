@@ -14,8 +14,8 @@ typedef struct {
 
 CallGraph call_graph_build(Arena *arena, const Module *module);
 
-// Adds to `functions` all that its members call, at any depth.
-void add_callees(const CallGraph *graph, SparseSet *functions, bool through_pointers);
+// Adds to `functions` all that its members may call, at any depth.
+void add_callees(const CallGraph *graph, SparseSet *functions);
 
-// A function and all that it may call.
-SparseSet call_tree(Arena *arena, const CallGraph *graph, uint32_t root);
+// A function, then all that it may call.
+IdVec call_tree(Arena *arena, const CallGraph *graph, uint32_t root);

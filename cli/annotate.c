@@ -8,7 +8,7 @@ static void run(Invocation *invocation) {
     if (!session_find_ptxas(session))
         return;
     Inputs inputs = inputs_find(session, &invocation->options.operands);
-    Report report = measure_inputs(session, &inputs, DETAIL_LISTING);
+    Report report = measure_inputs(session, &inputs, (Detail){.listing = true});
     if (invocation->options.json)
         json_print(stdout, report_to_json("annotate", &report));
     else
@@ -20,7 +20,8 @@ const CommandSpec annotate_command = {
     .summary = "What is live at each line?",
     .usage = "[OPTION]... INPUT",
     .example = "-k scan kernels.ptx | less",
-    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_PTXAS | OPTIONS_JSON | OPTIONS_VIEW,
+    .option_groups =
+        OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON | OPTIONS_VIEW,
     .fewest_operands = 1,
     .most_operands = 1,
     .run = run,

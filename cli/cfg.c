@@ -10,7 +10,7 @@ static void run(Invocation *invocation) {
     session->settings.no_ptxas = true;
     session->settings.targets.count = 0; // The graph is the same on every GPU.
     Inputs inputs = inputs_find(session, &invocation->options.operands);
-    Report report = measure_inputs(session, &inputs, DETAIL_LISTING);
+    Report report = measure_inputs(session, &inputs, (Detail){.listing = true});
     if (session->diagnostics->errors)
         return;
     Slice graph = cfg_to_dot(session->arena, &report);

@@ -23,4 +23,5 @@ typedef struct {
     void (*run)(Invocation *invocation);
 } CommandSpec;
 
-extern const CommandSpec report_command, annotate_command, cfg_command, rewrite_command;
+extern const CommandSpec report_command, annotate_command, cfg_command, occupancy_command,
+    rewrite_command;

@@ -9,10 +9,7 @@
 static const char version[] = "0.1.0";
 
 static const CommandSpec *const commands[] = {
-    &report_command,
-    &annotate_command,
-    &cfg_command,
-    &rewrite_command,
+    &report_command, &annotate_command, &cfg_command, &occupancy_command, &rewrite_command,
 };
 
 static void print_overview(FILE *out) {

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "analysis/gpus.h"
 #include "support/files.h"
 
 #include <getopt.h>
@@ -8,11 +9,19 @@
 enum {
     KEY_OPERAND = 1,
     KEY_ARCH = 256,
+    KEY_BARRIERS,
+    KEY_BLOCK,
     KEY_COLOR,
+    KEY_CUBIN,
+    KEY_DYNAMIC_SHARED,
     KEY_FORCE,
+    KEY_GRID,
     KEY_JSON,
     KEY_NO_PTXAS,
     KEY_PTXAS,
+    KEY_REGISTERS,
+    KEY_SHARED,
+    KEY_SMS,
     KEY_VIEW,
     KEY_XPTXAS,
 };
@@ -31,9 +40,17 @@ static const OptionSpec specs[] = {
     {'f', OPTIONS_STEPS, NULL, "SCRIPT", "apply the steps in a file, one to a line"},
     {KEY_FORCE, OPTIONS_STEPS, "force", NULL, "apply steps that cannot be proved safe"},
     {'o', OPTIONS_OUTPUT, "output", "FILE", "write the result here"},
+    {KEY_CUBIN, OPTIONS_CUBIN, "cubin", "FILE", "write the machine code here"},
     {KEY_VIEW, OPTIONS_VIEW, "view", "ptx", "what to show the pressure beside"},
     {'k', OPTIONS_INPUT, "kernel", "GLOB", "only these functions; repeatable"},
     {KEY_ARCH, OPTIONS_ARCH, "arch", "sm_XX", "for this GPU, not the .target; repeatable"},
+    {KEY_REGISTERS, OPTIONS_CALCULATOR, "registers", "N", "registers per thread"},
+    {KEY_SHARED, OPTIONS_CALCULATOR, "shared", "BYTES", "static shared memory per block"},
+    {KEY_BARRIERS, OPTIONS_CALCULATOR, "barriers", "N", "named barriers per block (default: 1)"},
+    {KEY_BLOCK, OPTIONS_LAUNCH, "block", "N|X,Y,Z", "threads per block"},
+    {KEY_DYNAMIC_SHARED, OPTIONS_LAUNCH, "dynamic-shared", "BYTES", "dynamic shared memory per block"},
+    {KEY_GRID, OPTIONS_LAUNCH, "grid", "N|X,Y,Z", "blocks in the launch; needs --sms"},
+    {KEY_SMS, OPTIONS_LAUNCH, "sms", "N", "multiprocessors on the GPU"},
     {KEY_NO_PTXAS, OPTIONS_PTXAS, "no-ptxas", NULL, "analysis only; start no assembler"},
     {KEY_PTXAS, OPTIONS_PTXAS, "ptxas", "PATH", "the assembler to run"},
     {KEY_XPTXAS, OPTIONS_PTXAS, "Xptxas", "ARG", "pass this on to ptxas; repeatable"},
@@ -85,11 +102,53 @@ static bool read_target(Reader *reader, const char *value) {
     Target target;
     if (!target_parse(slice_of(value), &target))
         return bad_value(reader, value, "an architecture such as sm_90");
+    if (!gpu_find(target.number))
+        return bad_value(reader, value,
+                         format_string(reader->arena, "one of %s", gpu_names(reader->arena)));
     VEC_EACH (earlier, &settings->targets)
         if (target_equals(*earlier, target))
             return true;
     VEC_PUSH(reader->arena, &settings->targets, target);
     return true;
+}
+
+// "256", "16,16" or "8,8,4".
+static bool read_shape(Reader *reader, const char *value, int64_t largest, uint32_t shape[3]) {
+    Slice rest = slice_of(value), part;
+    bool sound = rest.length && !slice_ends_with(rest, ",");
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t size = 1;
+        sound = sound && (!slice_next(&rest, ',', &part) ||
+                          slice_to_number(slice_trim(part), 1, largest, &size));
+        shape[axis] = (uint32_t)size;
+    }
+    return (sound && !rest.length) || bad_value(reader, value, "a size above 0, as N or X,Y,Z");
+}
+
+static bool read_launch_option(Reader *reader, const char *value) {
+    enum { LARGEST_SIDE = 1 << 16, MOST_BARRIERS = 16 };
+    Options *options = reader->options;
+    Settings *settings = &options->settings;
+    uint32_t grid[3];
+    switch (reader->spec->key) {
+    case KEY_BARRIERS:
+        return read_number(reader, value, 0, MOST_BARRIERS, &options->barriers);
+    case KEY_BLOCK:
+        return read_shape(reader, value, LARGEST_SIDE, settings->block);
+    case KEY_DYNAMIC_SHARED:
+        return read_number(reader, value, 0, INT32_MAX, &settings->dynamic_shared);
+    case KEY_GRID:
+        if (!read_shape(reader, value, INT32_MAX, grid))
+            return false;
+        settings->grid = (int64_t)MIN((double)grid[0] * grid[1] * grid[2], 1e15);
+        return true;
+    case KEY_REGISTERS:
+        return read_number(reader, value, 0, LARGEST_SIDE, &options->registers);
+    case KEY_SHARED:
+        return read_number(reader, value, 0, INT32_MAX, &options->shared);
+    default:
+        return read_number(reader, value, 1, LARGEST_SIDE, &settings->sms);
+    }
 }
 
 // As for nvcc, "-Xptxas -O1,-v" is two arguments.
@@ -107,6 +166,8 @@ static bool read_option(Reader *reader, const char *value) {
     Settings *settings = &options->settings;
     int64_t number = 0;
     int choice;
+    if (reader->spec->group & (OPTIONS_LAUNCH | OPTIONS_CALCULATOR))
+        return read_launch_option(reader, value);
     switch (reader->spec->key) {
     case 'e':
     case 'f':
@@ -123,7 +184,8 @@ static bool read_option(Reader *reader, const char *value) {
         VEC_PUSH(arena, &settings->kernels, value);
         return true;
     case 'o':
-        options->output = value;
+    case KEY_CUBIN:
+        *(reader->spec->key == 'o' ? &options->output : &options->cubin) = value;
         return *value || bad_value(reader, value, "a file's name");
     case KEY_ARCH:
         return read_target(reader, value);
@@ -177,6 +239,7 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
     struct option long_options[COUNT_OF(specs) + 1] = {0};
     const char *letters = describe_for_getopt(arena, long_options);
     Reader reader = {arena, options, diagnostics, NULL};
+    *options = (Options){.settings.dynamic_shared = UNKNOWN, .registers = UNKNOWN, .barriers = 1};
     for (optind = 1; optind < argc;) {
         const char *word = argv[optind];
         int key = strncmp(word, "-X", 2) == 0
@@ -200,7 +263,8 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
     }
     for (; optind < argc; optind++) // Whatever follows "--".
         VEC_PUSH(arena, &options->operands, argv[optind]);
-    return true;
+    return !options->settings.grid || options->settings.sms ||
+           fail(diagnostics, STATUS_BAD_CALL, "--grid needs --sms, the number of multiprocessors");
 }
 
 bool options_read_steps(Arena *arena, const Options *options, Script *script,

@@ -14,6 +14,9 @@ typedef enum {
     OPTIONS_OUTPUT = 1 << 5,
     OPTIONS_STEPS = 1 << 6,
     OPTIONS_VIEW = 1 << 7,
+    OPTIONS_LAUNCH = 1 << 8,
+    OPTIONS_CALCULATOR = 1 << 9,
+    OPTIONS_CUBIN = 1 << 10,
 } OptionGroup;
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
@@ -28,7 +31,8 @@ typedef struct {
     Settings settings;
     Strings operands;
     VEC(StepSource) steps;
-    const char *output;
+    const char *output, *cubin;
+    int64_t registers, shared, barriers; // the calculator's
     ColorChoice color;
     bool help, json, force;
 } Options;

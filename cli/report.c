@@ -8,7 +8,7 @@ static void run(Invocation *invocation) {
     if (!session_find_ptxas(session))
         return;
     Inputs inputs = inputs_find(session, &invocation->options.operands);
-    Report report = measure_inputs(session, &inputs, DETAIL_FIGURES);
+    Report report = measure_inputs(session, &inputs, (Detail){0});
     if (invocation->options.json)
         json_print(stdout, report_to_json("report", &report));
     else
@@ -17,10 +17,10 @@ static void run(Invocation *invocation) {
 
 const CommandSpec report_command = {
     .name = "report",
-    .summary = "How many registers are declared, live and really used?",
+    .summary = "How many registers are declared, live and used? What limits occupancy?",
     .usage = "[OPTION]... INPUT...",
     .example = "--arch sm_90 -k 'scan*' kernels.ptx",
-    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_PTXAS | OPTIONS_JSON,
+    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON,
     .fewest_operands = 1,
     .most_operands = NONE,
     .run = run,

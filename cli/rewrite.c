@@ -35,8 +35,8 @@ const CommandSpec rewrite_command = {
     .usage = "[OPTION]... INPUT",
     .example = "gather.ptx -e 'barrier free every 4 loads' -o tuned.ptx",
     .details = "Without -o it compares and writes nothing.\n",
-    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_PTXAS | OPTIONS_JSON | OPTIONS_OUTPUT |
-                     OPTIONS_STEPS,
+    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
+                     OPTIONS_OUTPUT | OPTIONS_STEPS,
     .fewest_operands = 1,
     .most_operands = 1,
     .run = run,

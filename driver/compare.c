@@ -18,7 +18,7 @@ typedef struct {
 static void measure_version(void *context, uint32_t index) {
     Versions *versions = context;
     measurement_init(&versions->measurements[index]);
-    measure_file(versions->session, versions->input, versions->files[index], DETAIL_FIGURES,
+    measure_file(versions->session, versions->input, versions->files[index], (Detail){0},
                  &versions->measurements[index]);
 }
 

@@ -1,6 +1,7 @@
 #include "driver/measure.h"
 
 #include "driver/listing.h"
+#include "driver/outlook.h"
 #include "ptx/names.h"
 #include "toolchain/tools.h"
 
@@ -16,23 +17,24 @@ typedef struct {
 
 typedef struct {
     Session *session;
+    const Input *input;
     const PtxFile *file;
     const Module *module;
     Detail detail;
     VEC(const Function *) functions; // the selected ones
     VEC(FunctionReport) reports;     // theirs, before anything that depends on the architecture
     Arena *listing_arenas;           // one for each of them
+    CallGraph graph;
+    SparseSet analysed; // the selected functions, then their callees
+    Demand *demands;    // by function
     VEC(TargetJob) targets;
 } ModuleJob;
 
-static void analyse_function(void *context, uint32_t index) {
-    ModuleJob *job = context;
-    const Function *function = job->functions.items[index];
+static void describe_function(ModuleJob *job, uint32_t index, Facts *facts) {
+    const Function *function = facts->function;
     FunctionReport *report = &job->reports.items[index];
-    Arena scratch = {0};
-    Facts *facts = facts_new(&scratch, function);
-    Pressure predicates =
-        pressure_of(&scratch, &facts->cfg, &facts->liveness, predicate_weights(&scratch, function));
+    Pressure predicates = pressure_of(facts->arena, &facts->cfg, &facts->liveness,
+                                      predicate_weights(facts->arena, function));
     uint32_t peak_at = facts->pressure.peak_at;
 
     report->is_kernel = function->is_kernel;
@@ -42,8 +44,18 @@ static void analyse_function(void *context, uint32_t index) {
     report->declared = declared_slots(function);
     report->peak = (Peak){facts->pressure.peak, predicates.peak,
                           peak_at == NONE ? UNKNOWN : (int64_t)instruction_line(function, peak_at)};
-    if (job->detail == DETAIL_LISTING)
+    if (job->detail.listing)
         report->listing = listing_build(&job->listing_arenas[index], facts, &predicates);
+}
+
+static void analyse_function(void *context, uint32_t index) {
+    ModuleJob *job = context;
+    const Function *function = job->module->functions.items[job->analysed.items[index]];
+    Arena scratch = {0};
+    Facts *facts = facts_new(&scratch, function);
+    job->demands[function->index] = demand_of(facts);
+    if (index < job->functions.count)
+        describe_function(job, index, facts);
     arena_free(&scratch);
 }
 
@@ -63,11 +75,14 @@ static Strings kernels_to_assemble(Arena *arena, const ModuleJob *job) {
 static void assemble(const ModuleJob *job, TargetJob *target) {
     Session *session = job->session;
     Arena scratch = {0};
-    AssemblyJob request = {job->file, job->module, target->target,
-                           kernels_to_assemble(&scratch, job), session->settings.ptxas_arguments};
+    AssemblyJob request = {job->file,
+                           job->module,
+                           target->target,
+                           kernels_to_assemble(&scratch, job),
+                           session->settings.ptxas_arguments,
+                           job->detail.inspect != NULL};
     Assembly assembly = ptxas_assemble(session->ptxas, session->workspace, &scratch, &request,
                                        &target->diagnostics);
-    assembly_discard(&assembly);
 
     VEC_EACH (note, &assembly.notes)
         VEC_PUSH(&target->arena, &target->report.notes,
@@ -81,7 +96,41 @@ static void assemble(const ModuleJob *job, TargetJob *target) {
         function->has_ptxas = entry != NULL;
         function->ptxas = entry ? entry->resources : NO_RESOURCES;
     }
+    if (assembly.succeeded && job->detail.inspect)
+        job->detail.inspect(job->detail.context, &request, &assembly, &target->arena,
+                            &target->report, &target->diagnostics);
+    assembly_discard(&assembly);
     arena_free(&scratch);
+}
+
+static void add_note_once(Arena *arena, ModuleReport *report, const char *note) {
+    VEC_EACH (earlier, &report->notes)
+        if (string_is(*earlier, note))
+            return;
+    VEC_PUSH(arena, &report->notes, note);
+}
+
+static void add_outlooks(const ModuleJob *job, TargetJob *target) {
+    Arena *arena = &target->arena;
+    ModuleReport *report = &target->report;
+    OutlookContext context = {&job->session->settings, job->input, &job->graph, job->demands,
+                              gpu_find(target->target.number)};
+    if (!context.gpu) {
+        add_note_once(
+            arena, report,
+            format_string(arena,
+                          "ptxlive does not know %s, so there is no estimate and no occupancy",
+                          report->arch));
+        return;
+    }
+    for (uint32_t i = 0; i < job->functions.count; i++) {
+        FunctionReport *function = &report->functions.items[i];
+        if (!function->is_kernel)
+            continue;
+        add_outlook(arena, &context, job->functions.items[i], function);
+        if (function->estimate->caveat)
+            add_note_once(arena, report, function->estimate->caveat);
+    }
 }
 
 static void measure_target(void *context, uint32_t index) {
@@ -99,6 +148,7 @@ static void measure_target(void *context, uint32_t index) {
                  format_string(arena, "ptxas was not found, so this is the analysis alone; %s",
                                tool_advice(arena, "ptxas")));
     target->report.arch = target_name(arena, target->target);
+    add_outlooks(job, target);
 }
 
 static void select_functions(ModuleJob *job, Arena *scratch, Measurement *measurement) {
@@ -148,7 +198,13 @@ static void measure_module(ModuleJob *job, ModuleReport heading, Measurement *me
         plan_targets(job, &scratch, heading);
 
     job->listing_arenas = ARENA_ARRAY(&scratch, Arena, job->functions.count);
-    pool_for(&session->pool, job->functions.count, analyse_function, job);
+    job->graph = call_graph_build(&scratch, job->module);
+    job->demands = ARENA_ARRAY(&scratch, Demand, job->module->functions.count);
+    job->analysed = set_new(&scratch, job->module->functions.count);
+    VEC_EACH (function, &job->functions)
+        set_add(&job->analysed, (*function)->index);
+    add_callees(&job->graph, &job->analysed);
+    pool_for(&session->pool, job->analysed.count, analyse_function, job);
     pool_for(&session->pool, job->targets.count, measure_target, job);
 
     for (uint32_t i = 0; i < job->functions.count; i++)
@@ -169,6 +225,7 @@ void measure_file(Session *session, const Input *input, const PtxFile *file, Det
                   Measurement *measurement) {
     for (uint32_t index = 0; index < file->modules.count; index++) {
         ModuleJob job = {.session = session,
+                         .input = input,
                          .file = file,
                          .module = file->modules.items[index],
                          .detail = detail};

@@ -4,7 +4,17 @@
 #include "driver/inputs.h"
 #include "results/report.h"
 
-typedef enum { DETAIL_FIGURES, DETAIL_LISTING } Detail;
+// Looks at a module's machine code while it exists, and adds to the module's report. Runs on any
+// thread; `arena` and `diagnostics` are that report's.
+typedef void Inspector(void *context, const AssemblyJob *job, const Assembly *assembly,
+                       Arena *arena, ModuleReport *report, Diagnostics *diagnostics);
+
+// What is wanted beyond the figures.
+typedef struct {
+    bool listing;
+    Inspector *inspect; // if set, each module is assembled in one run, with line information
+    void *context;
+} Detail;
 
 // One file's part of a report. Workers fill these side by side, so each has an arena of its own.
 typedef struct {

@@ -10,7 +10,10 @@ typedef struct {
     bool no_ptxas;
     const char *ptxas;
     Strings ptxas_arguments;
-    int threads; // 0: one for each core
+    uint32_t block[3];      // zeros if it was not given
+    int64_t dynamic_shared; // UNKNOWN if it was not given
+    int64_t grid, sms;      // 0 if they were not given
+    int threads;            // 0: one for each core
 } Settings;
 
 typedef struct {

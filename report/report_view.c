@@ -25,13 +25,36 @@ static void add_ptxas_cells(Table *table, const FunctionReport *function) {
     table_cell(table, PLAIN, has_own ? bytes_text(arena, r->shared) : "");
 }
 
+static const char *estimate_text(Arena *arena, const Estimate *estimate) {
+    if (!estimate || estimate->registers == UNKNOWN)
+        return estimate ? "?" : "";
+    return format_string(arena, "%" PRId64 " (%" PRId64 "-%" PRId64 ")", estimate->registers,
+                         estimate->low, estimate->high);
+}
+
+static void add_function(Table *table, const FunctionReport *function, bool with_ptxas) {
+    Arena *arena = table->terminal->arena;
+    const OccupancyReport *occupancy = function->occupancy;
+    table_row(table, PLAIN, "");
+    table_cell(table, PLAIN, figure_text(arena, function->declared));
+    table_cell(table, PLAIN, figure_text(arena, function->peak.registers));
+    table_cell(table, PLAIN, estimate_text(arena, function->estimate));
+    if (with_ptxas)
+        add_ptxas_cells(table, function);
+    if (occupancy)
+        table_cell(table, occupancy->cannot_run ? RED : PLAIN, occupancy_cell(arena, occupancy));
+}
+
 static void add_heading(Table *table, bool with_ptxas) {
     static const char *const ptxas_columns[] = {"ptxas", "spills", "stack", "shared"};
     table_row(table, DIM, "kernel");
     table_cell(table, DIM, "declared");
     table_cell(table, DIM, "live");
+    table_cell(table, DIM, "estimate");
     for (size_t i = 0; with_ptxas && i < COUNT_OF(ptxas_columns); i++)
         table_cell(table, DIM, ptxas_columns[i]);
+    table->left_aligned = 1U << VEC_LAST(&table->rows).count;
+    table_cell(table, DIM, "occupancy");
 }
 
 // Names go beside their figures if all of them can, and otherwise on lines of their own.
@@ -71,8 +94,55 @@ static void fill_names(Table *table, const ModuleReport *module) {
     }
 }
 
-static void print_module(Terminal *terminal, const ModuleReport *module) {
+// What each kernel would have to give up. In a long table, only the first few are told.
+static void print_advice(Terminal *terminal, const ModuleReport *module) {
+    enum { MOST_ADVICE = 10 };
     Arena *arena = terminal->arena;
+    uint32_t given = 0;
+    VEC_EACH (function, &module->functions) {
+        const OccupancyReport *occupancy = function->occupancy;
+        const char *step = occupancy ? occupancy_advice(arena, occupancy) : NULL;
+        const char *grid = occupancy ? grid_advice(arena, occupancy) : NULL;
+        if ((!step && !grid) || (given++ >= MOST_ADVICE && !occupancy->cannot_run))
+            continue;
+        Buffer text = {.arena = arena};
+        if (step && !occupancy->cannot_run &&
+            occupancy->figures.max_registers > occupancy->figures.launch.registers)
+            buffer_print(&text, "; up to %" PRId64 " registers are free to use",
+                         occupancy->figures.max_registers);
+        terminal_paragraph(terminal, occupancy->cannot_run ? RED : PLAIN, 0, "%s: %s%s%s%s",
+                           short_name(arena, function->demangled, terminal->width / 3),
+                           step ? step : "", buffer_string(&text), step && grid ? "; " : "",
+                           grid ? grid : "");
+    }
+    if (given > MOST_ADVICE)
+        terminal_paragraph(terminal, DIM, 0, "and %u more; choose kernels with -k, or see --json",
+                           given - MOST_ADVICE);
+}
+
+static void print_legend(Terminal *terminal, const ModuleReport *module) {
+    bool device_functions = false, estimated = false, assumed = false, lacks_shared = false;
+    VEC_EACH (function, &module->functions) {
+        const OccupancyReport *occupancy = function->occupancy;
+        device_functions |= !function->is_kernel;
+        estimated |= occupancy && string_is(occupancy->basis, "estimate");
+        assumed |= occupancy && string_is(occupancy->block_source, "assumed");
+        lacks_shared |= occupancy && occupancy->lacks_dynamic_shared;
+    }
+    if (device_functions)
+        terminal_paragraph(terminal, DIM, 0,
+                           "+ a device function; its registers count in its callers'");
+    if (estimated)
+        terminal_paragraph(terminal, DIM, 0, "~ occupancy from the estimate, not from ptxas");
+    if (assumed)
+        terminal_paragraph(terminal, DIM, 0,
+                           "256 threads per block are assumed; --block sets that");
+    if (lacks_shared)
+        terminal_paragraph(terminal, DIM, 0,
+                           "dynamic shared memory is not counted; --dynamic-shared gives its size");
+}
+
+static void print_module(Terminal *terminal, const ModuleReport *module) {
     print_module_heading(terminal, module);
     print_notes(terminal, module);
     if (!module->functions.count) {
@@ -80,25 +150,17 @@ static void print_module(Terminal *terminal, const ModuleReport *module) {
         return;
     }
 
-    bool with_ptxas = has_ptxas_figures(module), has_device_functions = false;
+    bool with_ptxas = has_ptxas_figures(module);
     Table table = {.terminal = terminal};
     add_heading(&table, with_ptxas);
-    VEC_EACH (function, &module->functions) {
-        has_device_functions |= !function->is_kernel;
-        table_row(&table, PLAIN, "");
-        table_cell(&table, PLAIN, figure_text(arena, function->declared));
-        table_cell(&table, PLAIN, figure_text(arena, function->peak.registers));
-        if (with_ptxas)
-            add_ptxas_cells(&table, function);
-    }
+    VEC_EACH (function, &module->functions)
+        add_function(&table, function, with_ptxas);
     fill_names(&table, module);
     terminal_newline(terminal);
     table_print(&table);
-    if (has_device_functions) {
-        terminal_newline(terminal);
-        terminal_paragraph(terminal, DIM, 0,
-                           "+ a device function; ptxas counts its registers with its callers'");
-    }
+    terminal_newline(terminal);
+    print_advice(terminal, module);
+    print_legend(terminal, module);
 }
 
 void print_report(Terminal *terminal, const Report *report) {

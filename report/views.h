@@ -7,6 +7,13 @@
 // report_view.c
 void print_report(Terminal *terminal, const Report *report);
 
+// occupancy_view.c
+void print_occupancy(Terminal *terminal, const char *arch, const OccupancyReport *report);
+const char *percent_text(Arena *arena, const OccupancyReport *report); // "~" marks an estimate
+const char *occupancy_cell(Arena *arena, const OccupancyReport *report);
+const char *occupancy_advice(Arena *arena, const OccupancyReport *report); // NULL if there is none
+const char *grid_advice(Arena *arena, const OccupancyReport *report);      // likewise
+
 // annotate_view.c
 void print_annotated(Terminal *terminal, const Report *report);
 

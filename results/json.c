@@ -36,6 +36,78 @@ static json_t *resources_to_json(const Resources *r) {
                      "barriers", json_figure(r->barriers));
 }
 
+static json_t *estimate_to_json(const Estimate *estimate) {
+    if (!estimate || estimate->registers == UNKNOWN)
+        return json_null();
+    json_t *terms = json_array();
+    for (uint32_t i = 0; i < estimate->term_count; i++)
+        json_array_append_new(terms, json_pack("{s:s, s:i}", "name", estimate->terms[i].name,
+                                               "registers", estimate->terms[i].registers));
+    return json_pack("{s:o, s:o, s:o, s:o}", "registers", json_figure(estimate->registers), "low",
+                     json_figure(estimate->low), "high", json_figure(estimate->high), "terms",
+                     terms);
+}
+
+// Only what has to change is listed.
+static json_t *step_to_json(const OccupancyStep *step) {
+    if (!step->exists)
+        return json_null();
+    return json_pack("{s:o*, s:o*, s:o*, s:f}", "registers",
+                     step->registers == UNKNOWN ? NULL : json_integer(step->registers), "shared",
+                     step->shared == UNKNOWN ? NULL : json_integer(step->shared), "block",
+                     step->block == UNKNOWN ? NULL : json_integer(step->block), "percent",
+                     step->percent);
+}
+
+static json_t *grid_to_json(const OccupancyReport *report) {
+    const OccupancyStep *best = &report->figures.best;
+    int64_t to_fill = blocks_to_fill(report);
+    if (to_fill == UNKNOWN)
+        return json_null();
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "blocks", json_figure(report->grid), "sms",
+                     json_figure(report->sms), "too_small",
+                     report->grid == UNKNOWN ? json_null() : json_boolean(report->grid < to_fill),
+                     "blocks_to_fill", json_figure(to_fill), "blocks_to_fill_at_best",
+                     json_figure(best->exists ? best->blocks_per_sm * report->sms : to_fill));
+}
+
+static json_t *occupancy_to_json(const OccupancyReport *report) {
+    if (!report)
+        return json_null();
+    const Occupancy *figures = &report->figures;
+    json_t *object = json_object(), *limits = json_object(), *limited_by = json_array();
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        json_object_set_new(limits, limit_name(limit), json_figure(figures->limits[limit]));
+        if (limit_binds(figures, limit))
+            json_array_append_new(limited_by, json_string(limit_name(limit)));
+    }
+    json_object_set_new(object, "basis", json_text(report->basis));
+    json_object_set_new(object, "registers", json_figure(figures->launch.registers));
+    json_object_set_new(object, "shared", json_figure(figures->launch.shared));
+    json_object_set_new(object, "block", json_figure(figures->launch.block));
+    json_object_set_new(object, "block_source", json_text(report->block_source));
+    json_object_set_new(object, "blocks_per_sm", json_figure(figures->blocks_per_sm));
+    json_object_set_new(object, "warps_per_sm", json_figure(figures->warps_per_sm));
+    json_object_set_new(object, "percent", json_real(figures->percent));
+    json_object_set_new(object, "limits", limits);
+    json_object_set_new(object, "limited_by", limited_by);
+    json_object_set_new(object, "max_registers", json_figure(figures->max_registers));
+    json_object_set_new(object, "next", step_to_json(&figures->next));
+    json_object_set_new(object, "best", step_to_json(&figures->best));
+    json_object_set_new(object, "other_block", step_to_json(&figures->other_block));
+    json_object_set_new(object, "cannot_run", json_text(report->cannot_run));
+    json_object_set_new(object, "grid", grid_to_json(report));
+    return object;
+}
+
+json_t *calculation_to_json(const char *arch, const OccupancyReport *occupancy) {
+    json_t *document = json_document("occupancy"), *fields = occupancy_to_json(occupancy);
+    json_object_set_new(document, "arch", json_text(arch));
+    json_object_update(document, fields);
+    json_decref(fields);
+    return document;
+}
+
 // The names are shared, not copied: a large kernel lists each of them thousands of times.
 static json_t *pick_names(json_t *names, IdList ids) {
     json_t *array = json_array();
@@ -60,12 +132,14 @@ json_t *function_to_json(const FunctionReport *f) {
     json_t *peak =
         json_pack("{s:o, s:o, s:o}", "registers", json_figure(f->peak.registers), "predicates",
                   json_figure(f->peak.predicates), "line", json_figure(f->peak.line));
-    json_t *object = json_pack(
-        "{s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "name", json_text(f->name), "demangled",
-        json_text(f->demangled), "kind", f->is_kernel ? "kernel" : "function", "line",
-        json_figure(f->line), "instructions", json_figure(f->instructions), "blocks",
-        json_figure(f->blocks), "declared", json_figure(f->declared), "peak", peak, "ptxas",
-        f->has_ptxas ? resources_to_json(&f->ptxas) : json_null());
+    json_t *object = json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
+                               json_text(f->name), "demangled", json_text(f->demangled), "kind",
+                               f->is_kernel ? "kernel" : "function", "line", json_figure(f->line),
+                               "instructions", json_figure(f->instructions), "blocks",
+                               json_figure(f->blocks), "declared", json_figure(f->declared), "peak",
+                               peak, "estimate", estimate_to_json(f->estimate), "ptxas",
+                               f->has_ptxas ? resources_to_json(&f->ptxas) : json_null(),
+                               "occupancy", occupancy_to_json(f->occupancy));
     if (f->listing)
         json_object_set_new(object, "code", code_to_json(f->listing));
     return object;

@@ -20,6 +20,7 @@ json_t *json_texts(const Strings *texts);
 
 json_t *function_to_json(const FunctionReport *function);
 json_t *report_to_json(const char *command, const Report *report);
+json_t *calculation_to_json(const char *arch, const OccupancyReport *occupancy);
 json_t *rewrite_to_json(const RewriteReport *rewrite);
 
 // Prints a document and releases it.

@@ -2,6 +2,7 @@
 // which own their strings and outlive the PTX that they describe.
 #pragma once
 
+#include "analysis/estimate.h"
 #include "toolchain/ptxas_log.h"
 
 // Registers are indexes into Listing.registers.
@@ -35,13 +36,32 @@ typedef struct {
 } Peak;
 
 typedef struct {
+    const char *basis;        // of the register count: "ptxas", "estimate" or "given"
+    const char *block_source; // "option", "directive", "metadata" or "assumed"
+    Occupancy figures;
+    int64_t warps_possible;
+    const char *cannot_run;    // why, or NULL
+    bool lacks_dynamic_shared; // the kernel uses some, and its size was not given
+    int64_t grid, sms;         // UNKNOWN unless given
+} OccupancyReport;
+
+// UNKNOWN without --sms.
+static inline int64_t blocks_to_fill(const OccupancyReport *report) {
+    return report->sms == UNKNOWN || report->cannot_run
+               ? UNKNOWN
+               : report->sms * report->figures.blocks_per_sm;
+}
+
+typedef struct {
     const char *name, *demangled;
     bool is_kernel;
     int64_t line, instructions, blocks, declared;
     Peak peak;
     bool has_ptxas;
     Resources ptxas;
-    const Listing *listing; // NULL unless it was asked for
+    const Estimate *estimate;         // NULL for a device function, and on an unknown GPU
+    const OccupancyReport *occupancy; // likewise
+    const Listing *listing;           // NULL unless it was asked for
 } FunctionReport;
 
 // One module on one architecture.

@@ -10,7 +10,7 @@ Reach reach_of(Arena *arena, const Module *module, IdList roots) {
     for (uint32_t i = 0; i < count; i++)
         if (module->functions.items[i]->is_kernel && !set_has(&reach.roots, i))
             set_add(&others, i);
-    add_callees(&reach.graph, &others, true);
+    add_callees(&reach.graph, &others);
     EACH_ID (function, others)
         reach.is_shared[function] = !set_has(&reach.roots, function);
 

@@ -9,6 +9,9 @@
 // An index that refers to nothing.
 #define NONE UINT32_MAX
 
+// A figure that is not known. JSON shows it as null.
+#define UNKNOWN (-1)
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -105,6 +105,8 @@ static Command command_for(const Attempt *attempt, const char *input) {
         command_add(arena, &command, fixed[i]);
     if (attempt->compile_only)
         command_add(arena, &command, "-c");
+    if (job->line_info && !job->module->is_debug)
+        command_add(arena, &command, "-lineinfo");
     size_t length = 0;
     VEC_EACH (kernel, &job->kernels)
         length += strlen(*kernel);

@@ -20,6 +20,7 @@ typedef struct {
     Target target;
     Strings kernels;   // empty: all of them
     Strings arguments; // passed on as they are
+    bool line_info;    // lets nvdisasm name PTX lines; it does not change the code
 } AssemblyJob;
 
 typedef struct {

@@ -4,9 +4,6 @@
 #include "ptx/target.h"
 #include "support/map.h"
 
-// A figure that is not known. JSON shows it as null.
-#define UNKNOWN (-1)
-
 // Sizes are bytes. For a function that is not a kernel, ptxas gives only the stack and the spills.
 typedef struct {
     int64_t registers;

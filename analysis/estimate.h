@@ -1,0 +1,40 @@
+// An estimate of the registers that ptxas will use, made without running it.
+#pragma once
+
+#include "analysis/calls.h"
+#include "analysis/facts.h"
+#include "analysis/occupancy.h"
+
+// What one function needs, on any architecture. It holds no pointers, so it outlives the Facts.
+typedef struct {
+    uint32_t peak_live;
+} Demand;
+
+Demand demand_of(Facts *facts);
+
+// One step on the way from the peak live count to the estimate.
+typedef struct {
+    const char *name;    // a short, stable key for JSON
+    const char *meaning; // plain words, for a CUDA programmer
+    int32_t registers;   // added to the terms before it
+} EstimateTerm;
+
+enum { MOST_ESTIMATE_TERMS = 10 };
+
+typedef struct {
+    int64_t registers;  // UNKNOWN if the kernel is not modelled
+    int64_t low, high;  // an 80% interval
+    const char *caveat; // why it is not modelled, or deserves less trust; else NULL
+    EstimateTerm terms[MOST_ESTIMATE_TERMS]; // they sum to `registers`; the first is the peak
+    uint32_t term_count;
+} Estimate;
+
+typedef struct {
+    const CallGraph *graph;
+    const Demand *demands; // by function; filled in for the kernel and all that it may call
+    const Function *kernel;
+    const Gpu *gpu;
+    int64_t register_cap; // from -maxrregcount, or UNKNOWN
+} EstimateQuestion;
+
+Estimate estimate_registers(const EstimateQuestion *question);

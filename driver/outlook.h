@@ -1,0 +1,25 @@
+// A kernel's estimate and occupancy on one GPU.
+#pragma once
+
+#include "analysis/footprint.h"
+#include "driver/inputs.h"
+#include "results/report.h"
+
+typedef struct {
+    const Settings *settings;
+    const Input *input;
+    const CallGraph *graph;
+    const Demand *demands;
+    const Gpu *gpu;
+} OutlookContext;
+
+// Fills in a kernel's report, after ptxas's figures if there are any.
+void add_outlook(Arena *arena, const OutlookContext *context, const Function *kernel,
+                 FunctionReport *report);
+
+// Completes a report whose launch, basis and block source are set.
+void finish_occupancy(Arena *arena, const Gpu *gpu, const Settings *settings, Launch launch,
+                      OccupancyReport *report);
+
+// The threads in --block; 0 if it was not given.
+int64_t block_threads(const Settings *settings);

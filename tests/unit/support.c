@@ -1,0 +1,113 @@
+// Small pieces whose corners the command tests do not reach.
+#include "ptx/names.h"
+#include "support/pool.h"
+#include "support/unicode.h"
+#include "tests/unit/unit.h"
+
+static void constants_follow_the_isa(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        int64_t value;
+    } cases[] = {{"010", 8},        {"0b101U", 5}, {"0x1e+2", 32},
+                 {"WARP_SZ*2", 64}, {"-8>>1", -4}, {"(.u64)-8>>62", 3},
+                 {"-1<0", 1},       {"-1<0U", 0},  {"1|2^3&~4", 1},
+                 {"0?1:2?3:4", 3},  {"-7/2", -3},  {"1.5<2.5", 1},
+                 {"!0+(3!=3)", 1},  {"1<<2+1", 8}, {"2>=2&&1<=0||5==5", 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Arena arena = {0};
+        const char *text =
+            format_string(&arena, ".entry k() { .reg .b64 r; mov.b64 r, %s; }", cases[i].text);
+        const Function *kernel = last_function(parse_or_fail(&arena, text));
+        assert_int_equal(operand_at(&kernel->code.items[0], 1)->value, cases[i].value);
+        arena_free(&arena);
+    }
+}
+
+static void parameters_have_their_sizes(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const Function *kernel = last_function(parse_or_fail(
+        &arena, ".entry k(.param .u64 .ptr .align 1 src, .param .u64 .ptr.global.align 16 dst,"
+                " .param .align 8 .b8 blob[24]) { ret; }"));
+    assert_int_equal(kernel->parameter_count, 3);
+    for (uint32_t i = 0; i < 3; i++) {
+        assert_int_equal(kernel->declarations.items[i].bytes, i == 2 ? 24 : 8);
+        assert_int_equal(kernel->declarations.items[i].align, 8);
+    }
+    arena_free(&arena);
+}
+
+static void locations_chain_through_inlining(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const Function *kernel = last_function(parse_or_fail(
+        &arena, ".entry k() { .loc 1 4 2 .loc 2 9 5, function_name a, inlined_at 1 4 2"
+                " .loc 3 7 1, function_name b+8, inlined_at 2 9 5 ret; }"));
+    uint32_t at = kernel->code.items[0].location;
+    for (const uint32_t *line = (const uint32_t[]){7, 9, 4, 0}; *line; line++) {
+        assert_int_equal(kernel->locations.items[at].line, *line);
+        at = kernel->locations.items[at].inlined_at;
+    }
+    assert_int_equal(at, NONE);
+    arena_free(&arena);
+}
+
+static void names_lose_their_decoration(void **state) {
+    (void)state;
+    const char *name = "void ns::(anonymous namespace)::scan<a::b<int>, (c)1>(int (*)(int), x<y>)";
+    assert_true(slice_is(qualified_name(name), "ns::(anonymous namespace)::scan<a::b<int>, (c)1>"));
+    assert_true(slice_is(bare_name(name), "scan"));
+    assert_true(slice_is(bare_name("plain"), "plain"));
+}
+
+static void text_cannot_steer_a_terminal(void **state) {
+    (void)state;
+    Arena arena = {0};
+    assert_string_equal(printable(&arena, slice_of("a\033[2J\tb\xc2\x9b\xe9")), "a?[2J b?\xc3\xa9");
+    assert_string_equal(elide(&arena,
+                              "\xc3\xa9"
+                              "bcdefghij",
+                              7),
+                        "\xc3\xa9"
+                        "bc...j");
+    arena_free(&arena);
+}
+
+enum { SIDE = 40 };
+
+typedef struct {
+    Pool pool;
+    atomic_int visits[SIDE][SIDE];
+} Grid;
+
+static void visit_cell(void *row, uint32_t column) {
+    atomic_fetch_add(&((atomic_int *)row)[column], 1);
+}
+
+static void visit_row(void *context, uint32_t row) {
+    Grid *grid = context;
+    pool_for(&grid->pool, SIDE, visit_cell, grid->visits[row]);
+}
+
+static void nested_loops_visit_each_index_once(void **state) {
+    (void)state;
+    static Grid grid;
+    pool_init(&grid.pool, 5);
+    pool_for(&grid.pool, SIDE, visit_row, &grid);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        assert_int_equal(atomic_load(&grid.visits[i / SIDE][i % SIDE]), 1);
+    assert_int_equal(atomic_load(&grid.pool.idle_threads), 4);
+}
+
+int test_support(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(constants_follow_the_isa),
+        cmocka_unit_test(parameters_have_their_sizes),
+        cmocka_unit_test(locations_chain_through_inlining),
+        cmocka_unit_test(names_lose_their_decoration),
+        cmocka_unit_test(text_cannot_steer_a_terminal),
+        cmocka_unit_test(nested_loops_visit_each_index_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
