@@ -82,5 +82,5 @@ Token scanner_next(Scanner *scanner) {
     // An unclosed comment or string swallows the rest of the text.
     bool unclosed = kind == TOKEN_OPEN_COMMENT || kind == TOKEN_OPEN_STRING;
     scanner->offset = (uint32_t)((unclosed ? limit : cursor) - base);
-    return (Token){kind, {(uint32_t)(start - base), (uint32_t)(cursor - base)}};
+    return (Token){{(uint32_t)(start - base), (uint32_t)(cursor - base)}, kind};
 }

@@ -111,7 +111,7 @@ static bool resume_at(Parser *p, uint32_t offset) {
         token = next;
     }
     p->scanner.offset = p->statement_start = offset;
-    p->token = (Token){';', {offset, offset}};
+    p->token = (Token){{offset, offset}, ';'};
     p->operands.count = p->position = 0;
     p->header.is_open = false;
     return p->errors <= ERROR_LIMIT;

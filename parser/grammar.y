@@ -43,10 +43,11 @@ TOKEN_KINDS(X)
 
 static inline int yylex(YYSTYPE *value, Span *span, Parser *p) {
     (void)value;
+    Token token = scanner_next(&p->scanner);
     p->previous = p->token;
-    p->token = scanner_next(&p->scanner);
-    *span = p->token.span;
-    return p->token.kind;
+    p->token = token;
+    *span = token.span;
+    return token.kind;
 }
 
 // Syntax errors go to yyreport_syntax_error, so only a full stack arrives here.

@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# The step language, barriers and directives, and what rewrite writes.
+load helpers
+
+three_loads() {
+    kernel k.ptx "${1:-}" <<'PTX'
+    ld.global.u32 %r2, [%rd1];
+TOP: ld.global.u32 %r3, [%rd1+4]; ld.global.u32 %r4, [%rd1+8];
+    st.global.v4.u32 [%rd2], {%r1, %r2, %r3, %r4};
+PTX
+}
+
+# The opcodes of out.ptx, from the first load on.
+opcodes() {
+    ptxlive annotate out.ptx --no-ptxas --json | jq -r '[.modules[0].functions[-1].code[3:][].text | scan("^[a-z]+")] | join(" ")'
+}
+
+@test "either barrier every 4 loads takes gather from 32 registers to 18 or fewer" {
+    compile "$SAMPLES/gather.cu"
+    for form in barrier "barrier free"; do
+        applied gather.ptx "$form every 4 loads"
+        holds out.json '.steps[0].applied and (.steps[0].reason | startswith("7 barriers"))
+            and .before.modules[0].functions[0].ptxas.registers == 32
+            and .after.modules[0].functions[0].ptxas.registers <= 18'
+        same "$(diff gather.ptx out.ptx | grep -c '^<')" 0
+        ptxas -arch=sm_90 out.ptx -o /dev/null
+    done
+}
+
+@test "places are the input's lines and labels, and earlier steps do not renumber them" {
+    three_loads
+    applied k.ptx "barrier after 14" "barrier after 15" "barrier after 16"
+    same "$(opcodes)" "ld pmevent ld ld pmevent st pmevent ret"
+    applied k.ptx "barrier before TOP" "barrier after TOP"
+    same "$(opcodes)" "ld pmevent ld pmevent ld st ret"
+    contains "$(grep -A1 TOP: out.ptx)" pmevent
+    applied k.ptx "barrier every 1 loads in 15..16"
+    same "$(opcodes)" "ld ld pmevent ld st ret"
+}
+
+@test "a source line is a place" {
+    compile "$KERNELS/spmv.cu" -lineinfo
+    applied spmv.ptx "barrier before spmv.cu:$(grep -n 'y\[r\] =' "$KERNELS/spmv.cu" | cut -d: -f1)"
+    holds out.json '.steps[0].reason | test("^[0-9]+ barrier")'
+    refused "no instruction" spmv.ptx "barrier before pmv.cu:6"
+    three_loads
+    refused "-lineinfo" k.ptx "barrier before k.cu:3"
+}
+
+@test "a free barrier goes to the edge of braces, or is refused" {
+    kernel k.ptx <<'PTX'
+    ld.global.u32 %r2, [%rd1];
+    { .reg .pred p; setp.ne.u32 p, %r1, 0;
+      @p ld.global.u32 %r3, [%rd1+4]; }
+    st.global.v2.u32 [%rd2], {%r2, %r3};
+PTX
+    applied k.ptx "barrier free every 1 loads" "barrier free after 16"
+    refused "inside { }" k.ptx "barrier free before 16"
+}
+
+@test "block and limit write, replace or keep the directives" {
+    three_loads
+    applied k.ptx "block 256" "limit registers 40" "limit blocks 2" "block 128" "limit registers 32" "block 512"
+    same "$(grep -o '\.m[a-z]* [0-9]*' out.ptx | xargs)" ".maxntid 128 .maxnreg 32 .minnctapersm 2"
+    refused "block N" k.ptx "limit blocks 2"
+    three_loads ".reqntid 16, 8"
+    applied k.ptx "block 128"
+    cmp k.ptx out.ptx
+    refused "128 threads" k.ptx "block 64"
+}
+
+@test "nounroll marks the loops that it names" {
+    applied "$SAMPLES/sum.ptx" "nounroll at LOOP" nounroll
+    same "$(grep -c nounroll out.ptx)" 1
+    contains "$(grep -A1 LOOP: out.ptx)" '.pragma "nounroll";'
+    refused "no such loop" "$SAMPLES/sum.ptx" "nounroll at 12"
+}
+
+@test "figures that got worse give a warning" {
+    compile "$KERNELS/payload.cu"
+    run -0 ptxlive rewrite payload.ptx -e "limit registers 24"
+    contains "$output" "warning: k got worse"
+    contains "$output" "spill stores rose from 0"
+}
+
+@test "a barrier between a multiply and its add is refused, however the product travels" {
+    between() { # between FIRST SECOND puts them on lines 15 and 16
+        kernel k.ptx <<PTX
+    .local .f32 slot; ld.global.v2.f32 {%f1, %f2}, [%rd1];
+    $1
+    $2
+    st.global.f32 [%rd2], %f9;
+PTX
+    }
+    while IFS='|' read -r first second; do
+        between "$first" "$second"
+        refused "assume any-fusion" k.ptx "barrier before 16"
+        refused "assume any-fusion" k.ptx "barrier free after 15"
+        applied k.ptx "assume any-fusion" "barrier before 16"
+        applied k.ptx "barrier before 15" "barrier after 16"
+    done <<'CASES'
+mul.f32 %f3, %f1, %f2;|add.f32 %f9, %f3, %f1;
+mul.f32 %f3, %f1, %f2; neg.f32 %f4, %f3;|mov.b32 %r5, %f4; sub.f32 %f9, %f1, %r5;
+mul.f32 %f3, %f1, %f2; st.local.f32 [slot], %f3;|ld.local.f32 %f4, [slot]; add.f32 %f9, %f4, %f1;
+div.full.f32 %f3, %f1, %f2;|add.f32 %f9, %f3, %f1;
+CASES
+    between "mul.rn.f32 %f3, %f1, %f2;" "add.f32 %f9, %f3, %f1;"
+    applied k.ptx "barrier before 16"
+    between "mul.f32 %f3, %f1, %f2; st.global.f32 [%rd1], %f3;" "mov.f32 %f3, %f1; add.f32 %f9, %f3, %f1;"
+    applied k.ptx "barrier before 16"
+}
+
+@test "stopping the unrolling of a loop that fuses across its back edge is refused" {
+    kernel k.ptx <<'PTX'
+    mov.f32 %f1, 0.0;
+L:  ld.global.f32 %f2, [%rd1];
+    add.f32 %f3, %f1, %f2;
+    add.u64 %rd1, %rd1, 4;
+    mul.f32 %f1, %f3, 0.9;
+    sub.u32 %r1, %r1, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra L;
+    st.global.f32 [%rd2], %f1;
+PTX
+    refused "unrolling" k.ptx nounroll
+    refused "unrolling" k.ptx "barrier before 17"
+    applied k.ptx "assume any-fusion" nounroll
+    run -0 ptxlive rewrite k.ptx -e nounroll --force
+    contains "$output" "k.ptx:18:5: warning"
+}
+
+@test "kernel selects, and a callee that others share is copied before it is edited" {
+    cat >k.ptx <<'PTX'
+.func inner(.reg .b64 p);
+.func outer(.reg .b64 p) { call inner, (p); ret; }
+.func inner(.reg .b64 p) { .reg .b32 a, b;
+    ld.global.u32 a, [p];
+    ld.global.u32 b, [p+4];
+    st.global.v2.u32 [p], {b, a}; ret; }
+.entry one(.param .u64 x) { .reg .b64 p; ld.param.u64 p, [x]; call outer, (p); }
+.entry two(.param .u64 x) { .reg .b64 p; ld.param.u64 p, [x]; call outer, (p); }
+PTX
+    applied k.ptx "kernel one" "barrier every 1 loads" "barrier after 5" "limit registers 32"
+    holds out.json '[.after.modules[0].functions[] | [.name, .instructions]] | sort
+        == [["inner", 4], ["inner_copy", 6], ["one", 2], ["outer", 2], ["outer_copy", 2], ["two", 2]]'
+    grep -q 'entry two.*call outer,' out.ptx
+    same "$(grep -c 'maxnreg' out.ptx)" 1
+    refused "no kernel matches" k.ptx "kernel three"
+}
+
+@test "scripts take comments, quotes and Windows line ends, and keep the PTX's" {
+    sed 's/$/\r/' "$SAMPLES/sum.ptx" >k.ptx
+    printf '\xef\xbb\xbf# tuned\r\nkernel "sum"  # the only one\r\n\r\nnounroll\r\n' >k.steps
+    ptxlive rewrite k.ptx -f k.steps -e "block 64" -o k.ptx --json >out.json
+    holds out.json '[.steps[].step] == ["kernel \"sum\"", "nounroll", "block 64"]'
+    same "$(grep -c $'\r$' k.ptx)" "$(($(wc -l <"$SAMPLES/sum.ptx") + 2))"
+}
+
+@test "a malformed step exits 2 and says where" {
+    for step in frob "barrier" "barrier every 0 loads" "barrier before 3..4" "block 2000" \
+        "limit registers" "nounroll now" 'kernel "open' "barrier every 2 loads in 9..3"; do
+        run -2 ptxlive rewrite "$SAMPLES/sum.ptx" -e "$step"
+    done
+    printf 'nounroll\nlimit registers many\n' >k.steps
+    run -2 ptxlive rewrite "$SAMPLES/sum.ptx" -f k.steps
+    contains "$output" "k.steps:2:17: error: expected a number"
+}
+
+@test "a refusal leaves the output as it was, and shows in the JSON" {
+    echo precious >out.ptx
+    run -1 --separate-stderr ptxlive rewrite "$SAMPLES/sum.ptx" -e "block 64" -e "barrier every 4 loads" -o out.ptx --json
+    same "$(jq -c '[.steps[].applied], .after' <<<"$output" | xargs)" "[true,false] null"
+    same "$(cat out.ptx)" precious
+    run -1 ptxlive rewrite "$SAMPLES/sum.ptx" -o absent/out.ptx
+    contains "$output" "absent/out.ptx: error: cannot write it"
+}
