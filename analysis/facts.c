@@ -35,3 +35,51 @@ const Webs *facts_webs(Facts *facts) {
     }
     return facts->webs;
 }
+
+uint32_t sole_writer(Facts *facts, uint32_t web) {
+    const Webs *webs = facts_webs(facts);
+    IdList writers = lists_at(webs->writers, web);
+    if (writers.count != 1 ||
+        list_contains((IdList){webs->of_entry, facts->accesses.at_entry.count}, web))
+        return NONE;
+    ACCESSES_OF (access, &facts->accesses, writers.items[0])
+        if (access->kind == ACCESS_MAY_WRITE)
+            return NONE;
+    return writers.items[0];
+}
+
+// Looks along one block. True once the search need not go past it.
+static bool search_block(Facts *facts, uint32_t from, LiveValue *value) {
+    for (uint32_t i = from; i < facts->cfg.blocks[facts->cfg.block_of[from]].end; i++)
+        ACCESSES_OF (access, &facts->accesses, i) {
+            if (access->value != value->reg || access->kind == ACCESS_MAY_WRITE)
+                continue;
+            if (access->kind == ACCESS_READ)
+                *value = (LiveValue){value->reg, web_of(facts_webs(facts), access), i};
+            return true;
+        }
+    return false;
+}
+
+LiveValues values_live_before(Facts *facts, uint32_t instruction) {
+    const Cfg *cfg = &facts->cfg;
+    LiveValues values = {0};
+    SparseSet live = set_new(facts->arena, facts->accesses.value_count),
+              queue = set_new(facts->arena, cfg->count);
+    live_before(cfg, &facts->liveness, instruction, &live);
+    EACH_ID (reg, live) {
+        LiveValue value = {reg, NONE, NONE};
+        set_clear(&queue);
+        // Breadth first, so the use found is the fewest blocks away.
+        for (uint32_t from = instruction, next = 0; value.next_use == NONE;
+             from = cfg->blocks[queue.items[next++]].first) {
+            if (!search_block(facts, from, &value))
+                EACH_ID (successor, lists_at(cfg->successors, cfg->block_of[from]))
+                    set_add(&queue, successor);
+            if (next == queue.count)
+                break;
+        }
+        VEC_PUSH(facts->arena, &values, value);
+    }
+    return values;
+}

@@ -26,6 +26,19 @@ const Dominators *facts_dominators(Facts *facts);
 const Loops *facts_loops(Facts *facts);
 const Webs *facts_webs(Facts *facts);
 
+// The instruction that alone gives a web its value, and always does; else NONE.
+uint32_t sole_writer(Facts *facts, uint32_t web);
+
+// A live register, with the web of its value and the nearest instruction that reads it. Both are
+// NONE for a result that only the caller reads.
+typedef struct {
+    uint32_t reg, web, next_use;
+} LiveValue;
+
+typedef VEC(LiveValue) LiveValues;
+
+LiveValues values_live_before(Facts *facts, uint32_t instruction);
+
 static inline const Instruction *instruction_at(const Facts *facts, uint32_t index) {
     return &facts->function->code.items[index];
 }

@@ -24,6 +24,30 @@ bool write_is_total(const Function *function, const Instruction *instruction,
     return !(written->flags & HAS_PART) || register_declaration(function, written->id)->lanes == 1;
 }
 
+bool is_kernel_parameter(const Function *function, const Operand *operand) {
+    if (!function->is_kernel || operand->kind != OPERAND_SYMBOL)
+        return false;
+    const Symbol *symbol = &function->module->symbols.items[operand->id];
+    return symbol->owner == function->index && symbol->declaration < function->parameter_count;
+}
+
+const Pragma *pragma_on(const Function *function, uint32_t instruction) {
+    VEC_EACH (pragma, &function->pragmas)
+        if (pragma->instruction == instruction &&
+            slice_starts_with(pragma->text, "used_bytes_mask"))
+            return pragma;
+    return NULL;
+}
+
+const Scope *outermost_braces(const Function *function, uint32_t instruction) {
+    const Scope *scope = &function->scopes.items[function->code.items[instruction].scope];
+    if (scope->parent == NONE)
+        return NULL;
+    while (scope->parent != 0)
+        scope = &function->scopes.items[scope->parent];
+    return scope;
+}
+
 uint32_t call_target(const Function *function, const Instruction *instruction) {
     if (instruction->opcode->op != OP_CALL)
         return NONE;

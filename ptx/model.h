@@ -249,6 +249,14 @@ const Operand *address_operand(const Instruction *instruction);
 bool write_is_total(const Function *function, const Instruction *instruction,
                     const Operand *written);
 
+bool is_kernel_parameter(const Function *function, const Operand *operand);
+
+// A pragma that describes the instruction after it, such as "used_bytes_mask"; else NULL.
+const Pragma *pragma_on(const Function *function, uint32_t instruction);
+
+// The outermost { } around an instruction, other than the body; NULL if there is none.
+const Scope *outermost_braces(const Function *function, uint32_t instruction);
+
 // The symbol that a direct call names, or NONE.
 uint32_t call_target(const Function *function, const Instruction *instruction);
 

@@ -1,0 +1,180 @@
+// Requires: addresses, and fusion pairs. Provides: what orders two instructions.
+// The rules follow the PTX ISA's "Memory Consistency Model". Where it leaves doubt, order is kept.
+#include "analysis/dependence.h"
+
+#include "ptx/special.h"
+
+// `pmevent.mask 0` signals nothing. It only holds ptxas's scheduler.
+static bool is_scheduling_barrier(const Instruction *instruction) {
+    const Operand *mask = operand_at(instruction, 0);
+    return instruction->opcode->op == OP_PMEVENT && mask->kind == OPERAND_INTEGER &&
+           mask->value == 0 && opcode_has(instruction->opcode, "mask");
+}
+
+uint32_t traits_of(const Instruction *instruction) {
+    OPERANDS_OF (operand, instruction)
+        if (operand->kind == OPERAND_SPECIAL && special_kind(operand->id) == SPECIAL_CHANGING)
+            return instruction->opcode->traits | WALL;
+    return instruction->opcode->traits;
+}
+
+bool is_plain_load(const Instruction *instruction) {
+    return (traits_of(instruction) & ~(uint32_t)ANYWHERE) == LOADS;
+}
+
+bool is_pure(const Function *function, const Instruction *instruction) {
+    if (traits_of(instruction) == PURE)
+        return true;
+    // These never change and never fault, so they are as good as constants.
+    const Operand *address = address_operand(instruction);
+    return is_plain_load(instruction) && address->kind == OPERAND_SYMBOL &&
+           !(address->flags & IS_INDEXED) &&
+           (instruction->opcode->space == SPACE_CONST ||
+            (instruction->opcode->space == SPACE_PARAM && is_kernel_parameter(function, address)));
+}
+
+// Guards and the slow paths of division become branches inside ptxas.
+bool parts_fusion(const Instruction *instruction) {
+    return instruction_guard(instruction) || instruction->opcode->latency == LATENCY_SPECIAL ||
+           has_traits(instruction, FENCE | WALL | EFFECT | ATOMIC | CONTROL | CONVERGENT);
+}
+
+static Dependence through_registers(const Facts *facts, uint32_t first, uint32_t second) {
+    Dependence found = INDEPENDENT;
+    ACCESSES_OF (a, &facts->accesses, first)
+        ACCESSES_OF (b, &facts->accesses, second) {
+            if (a->value != b->value || (a->kind == ACCESS_READ && b->kind == ACCESS_READ))
+                continue;
+            if (b->kind == ACCESS_READ)
+                return DEPENDS_ON_RESULT;
+            found = a->kind == ACCESS_READ && found != DEPENDS_ON_SAME ? DEPENDS_ON_OLD
+                                                                       : DEPENDS_ON_SAME;
+        }
+    return found;
+}
+
+// One side of a pair.
+typedef struct {
+    const Instruction *instruction;
+    const Address *address;
+    uint32_t traits;
+    Space space;
+    bool is_constant;  // it reads what nothing can write while the kernel runs
+    bool is_read_only; // it promises that this kernel does not write what it reads
+} Side;
+
+static Side side_of(const Dependences *dependences, uint32_t index) {
+    const Function *function = dependences->facts->function;
+    const Instruction *instruction = &function->code.items[index];
+    const Opcode *opcode = instruction->opcode;
+    Side side = {.instruction = instruction,
+                 .address = &dependences->addresses[index],
+                 .traits = is_scheduling_barrier(instruction) ? PURE : traits_of(instruction)};
+    side.space = space_touched(function, instruction, side.address);
+    if (side.traits & ANYWHERE && side.traits & STORES)
+        side.space = SPACE_GENERIC; // A copy names two spaces.
+    bool only_loads = (side.traits & ~(uint32_t)ANYWHERE) == LOADS;
+    side.is_constant = only_loads && (side.space == SPACE_CONST || is_pure(function, instruction));
+    side.is_read_only = only_loads && (opcode->modifiers & MOD_NC || opcode->op == OP_LDU ||
+                                       opcode->latency == LATENCY_TEXTURE);
+    return side;
+}
+
+static bool touches_memory(const Side *side) {
+    return side->traits & (LOADS | STORES) && !side->is_constant;
+}
+
+static bool is_block_barrier(const Side *side) {
+    Op op = side->instruction->opcode->op;
+    return op == OP_BAR || op == OP_BAR_RED || op == OP_BARRIER || op == OP_BARRIER_RED;
+}
+
+// Read-only data may still be written by another grid, which fences and calls can wait for. A
+// barrier waits only for threads of this one.
+static bool is_held_by_fence(const Side *fence, const Side *other) {
+    if (!(fence->traits & FENCE))
+        return false;
+    if (other->traits & (FENCE | EFFECT | ATOMIC | CONVERGENT))
+        return true;
+    if (fence->instruction->opcode->op == OP_CALL && other->traits & (READS_CARRY | WRITES_CARRY))
+        return true;
+    return touches_memory(other) && !(other->is_read_only && is_block_barrier(fence));
+}
+
+static bool have_different_roots(const Dependences *dependences, Root a, Root b) {
+    if (a.symbol == NONE || b.symbol == NONE || a.symbol == b.symbol)
+        return false;
+    if (a.kind != ROOT_VARIABLE && b.kind != ROOT_VARIABLE)
+        return dependences->no_alias;
+    // A parameter may point at a variable, and all arrays without a size may be one and the same.
+    const Symbol *symbols = dependences->facts->function->module->symbols.items;
+    return a.kind == b.kind && symbols[a.symbol].bytes && symbols[b.symbol].bytes;
+}
+
+static bool may_overlap(const Dependences *dependences, const Side *a, const Side *b,
+                        bool in_loop) {
+    if (a->space != b->space && a->space != SPACE_GENERIC && b->space != SPACE_GENERIC)
+        return false;
+    if ((a->traits | b->traits) & ANYWHERE)
+        return true;
+    const Address *x = a->address, *y = b->address;
+    if (have_different_roots(dependences, x->root, y->root))
+        return false;
+    if (x->base == NONE || x->base != y->base || (in_loop && !x->is_steady) ||
+        a->instruction->opcode->space != b->instruction->opcode->space)
+        return true;
+    // Addresses may be 32 bits wide and wrap, so the distance is taken modulo 2^32.
+    uint32_t ahead = (uint32_t)((uint64_t)y->offset - (uint64_t)x->offset);
+    uint32_t a_bytes = opcode_bytes(a->instruction->opcode),
+             b_bytes = opcode_bytes(b->instruction->opcode);
+    return !a_bytes || !b_bytes || ahead < a_bytes || 0 - ahead < b_bytes;
+}
+
+static Dependence through_memory(const Dependences *dependences, const Side *a, const Side *b,
+                                 bool in_loop) {
+    if (!touches_memory(a) || !touches_memory(b) || a->is_read_only || b->is_read_only)
+        return INDEPENDENT;
+    uint32_t either = a->traits | b->traits;
+    if (either & STORES && may_overlap(dependences, a, b, in_loop))
+        return DEPENDS_ON_MEMORY;
+    // Much code signals with a volatile flag and no fence, so other bytes keep their order too.
+    bool shares_space =
+        a->space == b->space || a->space == SPACE_GENERIC || b->space == SPACE_GENERIC;
+    return either & ATOMIC && shares_space ? DEPENDS_ON_ORDER : INDEPENDENT;
+}
+
+static bool changes_fusion(const Dependences *dependences, uint32_t mover, uint32_t member) {
+    return dependences->fusion && parts_fusion(instruction_at(dependences->facts, mover)) &&
+           fusion_at(dependences->fusion, member).multiply != NONE;
+}
+
+Dependence dependence_beyond_registers(const Dependences *dependences, uint32_t first,
+                                       uint32_t second, bool in_loop) {
+    Side a = side_of(dependences, first), b = side_of(dependences, second);
+    uint32_t either = a.traits | b.traits, carry = READS_CARRY | WRITES_CARRY;
+    if (either & WALL)
+        return DEPENDS_ON_WALL;
+    if (a.traits & carry && b.traits & carry && either & WRITES_CARRY)
+        return DEPENDS_ON_CARRY;
+    if (is_held_by_fence(&a, &b) || is_held_by_fence(&b, &a))
+        return a.instruction->opcode->op == OP_CALL || b.instruction->opcode->op == OP_CALL
+                   ? DEPENDS_ON_CALL
+                   : DEPENDS_ON_FENCE;
+    Dependence memory = through_memory(dependences, &a, &b, in_loop);
+    if (memory != INDEPENDENT)
+        return memory;
+    if (a.traits & (ATOMIC | EFFECT) && b.traits & (ATOMIC | EFFECT))
+        return DEPENDS_ON_ORDER;
+    if (a.traits & b.traits & CONVERGENT)
+        return DEPENDS_ON_THREADS;
+    return changes_fusion(dependences, first, second) || changes_fusion(dependences, second, first)
+               ? DEPENDS_ON_FUSION
+               : INDEPENDENT;
+}
+
+Dependence dependence_between(const Dependences *dependences, uint32_t first, uint32_t second,
+                              bool in_loop) {
+    Dependence found = through_registers(dependences->facts, first, second);
+    return found != INDEPENDENT ? found
+                                : dependence_beyond_registers(dependences, first, second, in_loop);
+}

@@ -1,0 +1,47 @@
+// Whether two instructions may change places. Every step that moves code asks here.
+#pragma once
+
+#include "analysis/fusion.h"
+#include "analysis/pointers.h"
+
+typedef enum {
+    INDEPENDENT,
+    DEPENDS_ON_RESULT, // the second reads what the first writes
+    DEPENDS_ON_OLD,    // the second overwrites what the first reads
+    DEPENDS_ON_SAME,   // both write one register
+    DEPENDS_ON_CARRY,
+    DEPENDS_ON_WALL,
+    DEPENDS_ON_CALL,
+    DEPENDS_ON_FENCE,
+    DEPENDS_ON_ORDER,   // volatile, atomic, or with another effect
+    DEPENDS_ON_THREADS, // both are convergent
+    DEPENDS_ON_MEMORY,
+    DEPENDS_ON_FUSION, // one would come between, or leave, a multiply and its add
+} Dependence;
+
+typedef struct {
+    Facts *facts;
+    const Address *addresses;
+    const Fusion *fusion; // NULL if fusion may change
+    bool no_alias;        // different pointer parameters are taken to be disjoint
+} Dependences;
+
+// `first` runs before `second`. With `in_loop`, they may be from different iterations.
+Dependence dependence_between(const Dependences *dependences, uint32_t first, uint32_t second,
+                              bool in_loop);
+
+// The same, without what goes through registers.
+Dependence dependence_beyond_registers(const Dependences *dependences, uint32_t first,
+                                       uint32_t second, bool in_loop);
+
+// An instruction's traits, with those that its operands add, as in reading %clock.
+uint32_t traits_of(const Instruction *instruction);
+
+// It has no effect but its results, and those depend on its operands alone.
+bool is_pure(const Function *function, const Instruction *instruction);
+
+// It has no effect but its results, which also depend on memory.
+bool is_plain_load(const Instruction *instruction);
+
+// ptxas fuses no multiply with an add across it.
+bool parts_fusion(const Instruction *instruction);

@@ -1,0 +1,118 @@
+// Each use of an object suggests a cause, and the most specific one wins.
+#include "analysis/local_causes.h"
+
+const char *cause_name(Cause cause) {
+    static const char *const names[CAUSE_COUNT] = {
+        "indexed-array", "address-taken", "trig-slow-path", "printf", "parameter-copy",
+        "recursion",     "alloca",        "call",           "spill"};
+    return names[cause];
+}
+
+static bool is_named(const Function *function, uint32_t symbol, const char *part) {
+    return symbol != NONE && slice_contains(function->module->symbols.items[symbol].name, part);
+}
+
+// The CUDA math library reduces a large angle with a table of the bits of 2/pi.
+bool is_trig_slow_path(const Function *function, uint32_t instruction, const Address *addresses) {
+    const Instruction *code = &function->code.items[instruction];
+    if (code->opcode->op == OP_LD)
+        return is_named(function, addresses[instruction].root.symbol, "__cudart_i2opi_");
+    return is_named(function, call_target(function, code), "__internal_trig_reduction_slowpath");
+}
+
+// How sure each sign is, from least to most.
+typedef enum { TOUCHED = 1, INDEXED, ESCAPED, COPIED, RECOGNISED } Evidence;
+
+typedef struct {
+    Facts *facts;
+    const Address *addresses;
+    LocalMemory *memory;
+    Evidence *evidence; // by object
+} Judge;
+
+static void suggest(Judge *judge, uint32_t object, Evidence evidence, Cause cause,
+                    uint32_t witness) {
+    if (evidence <= judge->evidence[object])
+        return;
+    judge->evidence[object] = evidence;
+    judge->memory->objects.items[object].cause = cause;
+    judge->memory->objects.items[object].witness = witness;
+}
+
+// Whether a store writes a piece of a parameter that is a struct or an array.
+static bool stores_parameter(Judge *judge, uint32_t store) {
+    Facts *facts = judge->facts;
+    const Function *function = facts->function;
+    uint32_t web = web_read(facts_webs(facts), store, operand_at(instruction_at(facts, store), 1));
+    uint32_t load = web == NONE ? NONE : sole_writer(facts, web);
+    if (load == NONE || instruction_at(facts, load)->opcode->space != SPACE_PARAM ||
+        judge->addresses[load].root.kind != ROOT_VARIABLE)
+        return false;
+    const Symbol *symbol = &function->module->symbols.items[judge->addresses[load].root.symbol];
+    return symbol->declaration < function->result_count + function->parameter_count &&
+           symbol->bytes > function->declarations.items[symbol->declaration].type.bits / 8U;
+}
+
+static void judge_accesses(Judge *judge) {
+    Facts *facts = judge->facts;
+    bool *reduces_angle = ARENA_ARRAY(facts->arena, bool, facts->cfg.count);
+    for (uint32_t i = 0; i < facts->function->code.count; i++)
+        reduces_angle[facts->cfg.block_of[i]] |=
+            instruction_at(facts, i)->opcode->op == OP_LD &&
+            is_trig_slow_path(facts->function, i, judge->addresses);
+    uint64_t *bytes_copied = ARENA_ARRAY(facts->arena, uint64_t, judge->memory->objects.count);
+
+    VEC_EACH (use, &judge->memory->uses) {
+        if (use->kind != USE_ACCESS)
+            continue;
+        LocalObject *object = &judge->memory->objects.items[use->object];
+        const Opcode *opcode = instruction_at(facts, use->instruction)->opcode;
+        suggest(judge, use->object, TOUCHED,
+                object->bytes > opcode_bytes(opcode) ? CAUSE_INDEXED_ARRAY : CAUSE_ADDRESS_TAKEN,
+                use->instruction);
+        object->is_indexed |= use->offset == UNKNOWN;
+        if (use->offset == UNKNOWN)
+            suggest(judge, use->object, INDEXED, CAUSE_INDEXED_ARRAY, use->instruction);
+        if (opcode->op == OP_ST && reduces_angle[facts->cfg.block_of[use->instruction]])
+            suggest(judge, use->object, RECOGNISED, CAUSE_TRIG_SLOW_PATH, use->instruction);
+        // One field put into an array does not make that array a copy.
+        if (opcode->op == OP_ST && use->offset != UNKNOWN &&
+            stores_parameter(judge, use->instruction) &&
+            (bytes_copied[use->object] += opcode_bytes(opcode)) * 2 >= object->bytes)
+            suggest(judge, use->object, COPIED, CAUSE_PARAMETER_COPY, use->instruction);
+    }
+}
+
+// The call that an instruction is, or passes an argument to; else NONE.
+static uint32_t call_fed_by(const Function *function, uint32_t instruction) {
+    const Opcode *opcode = function->code.items[instruction].opcode;
+    if (opcode->op == OP_CALL || (opcode->op == OP_ST && opcode->space == SPACE_PARAM))
+        EACH_ID (call, function->calls)
+            if (call >= instruction)
+                return call;
+    return NONE;
+}
+
+void assign_causes(Facts *facts, const Address *addresses, const KeyedIds *escapes,
+                   LocalMemory *memory) {
+    const Function *function = facts->function;
+    Judge judge = {facts, addresses, memory,
+                   ARENA_ARRAY(facts->arena, Evidence, memory->objects.count)};
+    judge_accesses(&judge);
+    VEC_EACH (escape, escapes) {
+        uint32_t object = escape->key, call = call_fed_by(function, escape->id);
+        bool is_handed_over =
+            call != NONE || instruction_at(facts, escape->id)->opcode->op == OP_ST;
+        memory->objects.items[object].escapes |= is_handed_over;
+        // Arithmetic that is not followed is still most likely an index.
+        suggest(&judge, object, is_handed_over ? ESCAPED : TOUCHED, CAUSE_ADDRESS_TAKEN,
+                call == NONE ? escape->id : call);
+        if (call != NONE && is_trig_slow_path(function, call, addresses))
+            suggest(&judge, object, RECOGNISED, CAUSE_TRIG_SLOW_PATH, call);
+        // printf's arguments are stored in one slot. An array printed with %s is stored in that
+        // slot.
+        if (call != NONE &&
+            is_named(function, call_target(function, &function->code.items[call]), "vprintf"))
+            suggest(&judge, object, RECOGNISED, CAUSE_PRINTF, call);
+    }
+}
