@@ -80,7 +80,7 @@ static void list_steps(Arena *arena, const Script *script, const Rewrite *rewrit
     for (uint32_t i = 0; i < script->count; i++) {
         StepResult result = i < rewrite->results.count
                                 ? rewrite->results.items[i]
-                                : (StepResult){false, "an earlier step was refused"};
+                                : (StepResult){.reason = "an earlier step was refused"};
         VEC_PUSH(
             arena, &report->steps,
             (StepReport){script->items[i].text, result.applied, VERDICT_UNCHECKED, result.reason});
@@ -106,7 +106,8 @@ bool rewrite_and_compare(Session *session, const RewriteJob *job, RewriteReport 
     const PtxFile *file = input_load(session->arena, job->input, &bytes, session->diagnostics);
     if (!file)
         return false;
-    RewriteOptions options = {session->settings.kernels, job->force};
+    RewriteOptions options = {session->settings.kernels, job->force,
+                              dynamic_shared_of(&session->settings, job->input)};
     Rewrite rewrite =
         rewrite_file(session->arena, file, job->script, &options, session->diagnostics);
     arena_adopt(session->arena, &rewrite.storage);

@@ -13,23 +13,13 @@ typedef struct {
     uint32_t count;
 } Barriers;
 
-static bool has_version(Site *site) {
+bool barrier_is_available(Site *site) {
     uint32_t needed = site->step->is_free ? 60 : 30, version = site->function->module->version;
     uint32_t target = module_target(site->function->module).number;
     if ((version && version < needed) || (target && target < (site->step->is_free ? 30U : 20U)))
         return refuse(site, NONE, "this barrier needs at least .version %u.0 and .target sm_%u",
                       needed / 10, site->step->is_free ? 30 : 20);
     return true;
-}
-
-// The outermost { } around an instruction, other than the body; NULL if there is none.
-static const Scope *outermost_braces(const Function *function, uint32_t instruction) {
-    const Scope *scope = &function->scopes.items[function->code.items[instruction].scope];
-    if (scope->parent == NONE)
-        return NULL;
-    while (scope->parent != 0)
-        scope = &function->scopes.items[scope->parent];
-    return scope;
 }
 
 // The entry cannot name a label inside { }, so a free barrier goes at the edge of the braces. It
@@ -57,7 +47,7 @@ static void add_barrier(Barriers *barriers, uint32_t instruction, uint32_t limit
     Editor *editor = &site->editor;
     bool after = site->step->is_after;
     Point point = after ? point_after(editor, instruction) : point_before(editor, instruction);
-    if (!has_version(site) ||
+    if (!barrier_is_available(site) ||
         (site->step->is_free && !find_label_point(site, &instruction, limit, &point)) ||
         !barrier_is_safe(site, instruction, after))
         return;
@@ -68,7 +58,8 @@ static void add_barrier(Barriers *barriers, uint32_t instruction, uint32_t limit
             barriers->label_stem = fresh_name(editor, "$L__barrier");
         emit(editor, point, "%s%u:", barriers->label_stem, barriers->count);
     }
-    barriers->count++;
+    if (!barriers->count++)
+        expect(site, (Effect){.kind = EFFECT_BARRIER, .amount = site->step->is_free});
     acted(site, "barrier");
 }
 
@@ -140,6 +131,10 @@ bool barrier_is_safe(Site *site, uint32_t instruction, bool after) {
 bool is_long_load(Site *site, uint32_t instruction) {
     const Opcode *opcode = instruction_at(site->facts, instruction)->opcode;
     bool is_load = opcode->op == OP_LD || opcode->op == OP_LDU;
+    Space space = opcode->space;
+    if (is_load && space == SPACE_GENERIC)
+        space = space_touched(site->function, instruction_at(site->facts, instruction),
+                              &site_addresses(site)[instruction]);
     return opcode->latency == LATENCY_TEXTURE ||
-           (is_load && (opcode->space == SPACE_GLOBAL || opcode->space == SPACE_GENERIC));
+           (is_load && (space == SPACE_GLOBAL || space == SPACE_GENERIC));
 }

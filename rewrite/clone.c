@@ -75,7 +75,7 @@ static void copy_function(Editor *editor, const char **names) {
 
     Span declared = function->module->symbols.items[function->symbol].statement;
     if (declared.end <= function->span.begin)
-        emit(editor, (Point){point_after_text(editor, declared).offset, {0}}, "%.*s\n;",
+        emit(editor, (Point){.offset = point_after_text(editor, declared).offset}, "%.*s\n;",
              SLICE_ARG(slice_trim(buffer_slice(&copy))));
 
     EACH_ID (call, function->calls) {
@@ -88,7 +88,7 @@ static void copy_function(Editor *editor, const char **names) {
         }
     }
     buffer_add(&copy, function_text(function, (Span){at, function->span.end}));
-    Point below = {point_after_text(editor, function->span).offset, {0}};
+    Point below = {.offset = point_after_text(editor, function->span).offset};
     emit(editor, below,
          "// A copy of the function above, for the kernels that are being rewritten.");
     emit_copy(editor, below, buffer_slice(&copy), begin);

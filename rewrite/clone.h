@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/calls.h"
-#include "rewrite/site.h"
+#include "rewrite/editor.h"
 
 // Which functions of a module a step may touch.
 typedef struct {

@@ -34,6 +34,7 @@ void step_limit_registers(Site *site) {
     set_directive(&site->editor, MAXNREG,
                   format_string(site->arena, ".maxnreg %u", site->step->count));
     acted(site, NULL);
+    expect(site, (Effect){.kind = EFFECT_REGISTERS, .amount = site->step->count});
 }
 
 void step_limit_blocks(Site *site) {
@@ -43,6 +44,7 @@ void step_limit_blocks(Site *site) {
     } else if (count_may_change(site)) {
         set_directive(&site->editor, MINNCTAPERSM,
                       format_string(site->arena, ".minnctapersm %u", site->step->count));
+        expect(site, (Effect){.kind = EFFECT_BLOCKS, .amount = site->step->count});
         acted(site, NULL);
     }
 }

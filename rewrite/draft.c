@@ -4,10 +4,14 @@
 
 #include <stdlib.h>
 
-static uint32_t origin_of_line(const Draft *draft, uint32_t line) {
+LineHistory draft_history(const Draft *draft, uint32_t line) {
     if (line > draft->file->source.line_starts.count)
-        return 0;
-    return draft->origins ? draft->origins[line] : line;
+        return (LineHistory){0, 0};
+    return draft->history ? draft->history[line] : (LineHistory){line, 0};
+}
+
+static uint32_t origin_of_line(const Draft *draft, uint32_t line) {
+    return draft_history(draft, line).origin;
 }
 
 uint32_t draft_origin(const Draft *draft, uint32_t offset) {
@@ -24,22 +28,25 @@ uint32_t draft_nearest_origin(const Draft *draft, uint32_t offset) {
 typedef struct {
     const Draft *draft;
     Buffer out;
-    IdVec origins;
+    VEC(LineHistory) history;
+    uint32_t author;
     bool line_has_text;
     const char *newline; // as the file has it
 } Printer;
 
 // Appends text whose first line stands for the line at `origin`, and its later lines likewise.
-static void print(Printer *printer, Slice text, uint32_t origin) {
+static void print(Printer *printer, Slice text, uint32_t origin, bool is_written) {
     uint32_t line = origin == NONE ? 0 : source_line(&printer->draft->file->source, origin);
     buffer_add(&printer->out, text);
     for (Slice rest = text, part; slice_next(&rest, '\n', &part); line += line != 0) {
         if (!printer->line_has_text && slice_trim(part).length) {
             printer->line_has_text = true;
-            VEC_LAST(&printer->origins) = line ? origin_of_line(printer->draft, line) : 0;
+            LineHistory *history = &VEC_LAST(&printer->history);
+            *history = line ? draft_history(printer->draft, line) : (LineHistory){0, 0};
+            history->author = is_written ? printer->author : history->author;
         }
         if (part.data + part.length < text.data + text.length) {
-            VEC_PUSH(printer->out.arena, &printer->origins, 0);
+            VEC_PUSH(printer->out.arena, &printer->history, (LineHistory){0});
             printer->line_has_text = false;
         }
     }
@@ -48,10 +55,10 @@ static void print(Printer *printer, Slice text, uint32_t origin) {
 static void print_edit(Printer *printer, const Edit *edit) {
     Slice newline = slice_of(printer->newline);
     if (edit->is_line && printer->line_has_text)
-        print(printer, newline, NONE);
-    print(printer, edit->text, edit->origin);
+        print(printer, newline, NONE, false);
+    print(printer, edit->text, edit->origin, edit->is_written);
     if (edit->is_line)
-        print(printer, newline, NONE);
+        print(printer, newline, NONE, false);
 }
 
 // By place; at one place, insertions come before a replacement.
@@ -66,15 +73,16 @@ static int compare_edits(const void *first, const void *second) {
     return ORDER(a->sequence, b->sequence);
 }
 
-bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
+bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, uint32_t author, Draft *next,
                  Diagnostics *diagnostics) {
     const Source *source = &draft->file->source;
     Span first_line = source_line_span(source, 1);
     Printer printer = {.draft = draft,
+                       .author = author,
                        .out.arena = arena,
                        .newline = source->text.data[first_line.end] == '\r' ? "\r\n" : "\n"};
-    VEC_PUSH(arena, &printer.origins, 0); // Lines count from 1.
-    VEC_PUSH(arena, &printer.origins, 0);
+    VEC_PUSH(arena, &printer.history, (LineHistory){0}); // Lines count from 1.
+    VEC_PUSH(arena, &printer.history, (LineHistory){0});
 
     VEC_SORT(edits, compare_edits);
     uint32_t at = 0;
@@ -84,11 +92,11 @@ bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
                         "internal error: two edits overlap at line %u",
                         draft_nearest_origin(draft, at));
         if (edit->span.begin > at)
-            print(&printer, source_slice(source, (Span){at, edit->span.begin}), at);
+            print(&printer, source_slice(source, (Span){at, edit->span.begin}), at, false);
         print_edit(&printer, edit);
         at = MAX(at, edit->span.end);
     }
-    print(&printer, slice_from(source->text, at), at);
+    print(&printer, slice_from(source->text, at), at, false);
     if (printer.out.length > SOURCE_SIZE_LIMIT)
         return fail(diagnostics, STATUS_BAD_INPUT, "the result would be larger than 1 GiB");
 
@@ -96,7 +104,7 @@ bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
     Diagnostics again = {.arena = arena};
     const char *name = format_string(arena, "%s (rewritten)", draft->original->name);
     *next = (Draft){ptx_parse(arena, name, buffer_slice(&printer.out), &again), draft->original,
-                    printer.origins.items};
+                    printer.history.items};
     if (next->file)
         return true;
     diagnostics_merge(diagnostics, &again);

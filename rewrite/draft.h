@@ -8,9 +8,14 @@
 #include "support/diagnostics.h"
 
 typedef struct {
+    uint32_t origin; // the user's line; 0 for a new one
+    uint32_t author; // the step that wrote it, from 1; else 0
+} LineHistory;
+
+typedef struct {
     const PtxFile *file;
     const Source *original;
-    const uint32_t *origins; // by line, from 1; 0 for a new line. NULL for the original itself.
+    const LineHistory *history; // by line, from 1; NULL for the original itself
 } Draft;
 
 typedef struct {
@@ -18,6 +23,7 @@ typedef struct {
     Slice text;
     uint32_t origin;     // the offset of the text that this moves or copies, or NONE
     uint32_t sequence;   // insertions at one offset come out in the order they were made
+    bool is_written;     // the text is the step's own
     bool is_line;        // it goes on a line of its own
     bool is_declaration; // it goes ahead of other insertions at its offset
 } Edit;
@@ -25,8 +31,10 @@ typedef struct {
 typedef VEC(Edit) Edits;
 
 // Makes the next version in `arena`. False, after errors, if the result is not valid PTX.
-bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, Draft *next,
+bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, uint32_t author, Draft *next,
                  Diagnostics *diagnostics);
+
+LineHistory draft_history(const Draft *draft, uint32_t line);
 
 // The user's line for an offset; 0 on a line that a step wrote.
 uint32_t draft_origin(const Draft *draft, uint32_t offset);

@@ -26,8 +26,8 @@ static Slice code_indent(const Editor *editor, uint32_t offset) {
 Point point_before_text(const Editor *editor, Span statement) {
     Span lead = {line_around(editor, statement.begin).begin, statement.begin};
     bool starts_line = !slice_trim(source_slice(source_of(editor), lead)).length;
-    return (Point){starts_line ? lead.begin : statement.begin,
-                   code_indent(editor, statement.begin)};
+    return (Point){.offset = starts_line ? lead.begin : statement.begin,
+                   .indent = code_indent(editor, statement.begin)};
 }
 
 Point point_after_text(const Editor *editor, Span statement) {
@@ -36,12 +36,14 @@ Point point_after_text(const Editor *editor, Span statement) {
     Span trail = {statement.end, MAX(statement.end, source_line_span(source, line).end)};
     Slice rest = slice_trim(source_slice(source, trail));
     bool ends_line = !rest.length || slice_starts_with(rest, "//");
-    return (Point){ends_line ? source_line_span(source, line + 1).begin : statement.end,
-                   code_indent(editor, statement.begin)};
+    return (Point){.offset = ends_line ? source_line_span(source, line + 1).begin : statement.end,
+                   .indent = code_indent(editor, statement.begin)};
 }
 
 Point point_before(const Editor *editor, uint32_t instruction) {
-    return point_before_text(editor, editor->function->code.items[instruction].span);
+    const Pragma *pragma = pragma_on(editor->function, instruction);
+    return point_before_text(editor, pragma ? pragma->span
+                                            : editor->function->code.items[instruction].span);
 }
 
 Point point_after(const Editor *editor, uint32_t instruction) {
@@ -74,10 +76,12 @@ void emit_copy(Editor *editor, Point point, Slice text, uint32_t origin) {
     if (!slice_ends_with(text, ":") || slice_starts_with(text, "//"))
         buffer_add(&line, point.indent);
     buffer_add(&line, text);
-    add_edit(editor, (Edit){.span = {point.offset, point.offset},
-                            .text = buffer_slice(&line),
-                            .origin = origin,
-                            .is_line = true});
+    add_edit(editor,
+             (Edit){.span = {point.offset, point.offset},
+                    .text = buffer_slice(&line),
+                    .origin = origin == NONE && point.stands_for ? point.stands_for : origin,
+                    .is_written = origin == NONE,
+                    .is_line = true});
 }
 
 void emit(Editor *editor, Point point, const char *format, ...) {
@@ -112,7 +116,9 @@ void set_directive(Editor *editor, DirectiveKind kind, const char *text) {
     Span old = editor->function->directives[kind].span,
          body = editor->function->scopes.items[0].span;
     if (span_is_empty(old))
-        emit(editor, (Point){point_before_text(editor, body).offset, indent_at(editor, body.begin)},
+        emit(editor,
+             (Point){.offset = point_before_text(editor, body).offset,
+                     .indent = indent_at(editor, body.begin)},
              "%s", text);
     else
         replace_text(editor, old, text);
@@ -136,4 +142,23 @@ const char *fresh_name(Editor *editor, const char *stem) {
         name = format_string(editor->arena, "%s%u_", stem, attempt);
     VEC_PUSH(editor->arena, &editor->names_given, name);
     return name;
+}
+
+static const struct {
+    const char *stem, *type;
+} temporary_kinds[] = {{"%tp", "pred"}, {"%th", "b16"}, {"%tw", "b32"}, {"%td", "b64"}};
+
+const char *temporary(Editor *editor, uint32_t bits) {
+    uint32_t kind = bits == 64 ? 3 : bits / 16;
+    if (!editor->temporaries[kind].stem)
+        editor->temporaries[kind].stem = fresh_name(editor, temporary_kinds[kind].stem);
+    return format_string(editor->arena, "%s%u", editor->temporaries[kind].stem,
+                         editor->temporaries[kind].count++);
+}
+
+void editor_finish(Editor *editor) {
+    for (size_t kind = 0; kind < COUNT_OF(temporary_kinds); kind++)
+        if (editor->temporaries[kind].count)
+            emit_declaration(editor, ".reg .%s \t%s<%u>;", temporary_kinds[kind].type,
+                             editor->temporaries[kind].stem, editor->temporaries[kind].count);
 }

@@ -8,12 +8,17 @@ typedef struct {
     const Function *function;
     Edits *edits;
     Strings names_given;
+    struct {
+        const char *stem;
+        uint32_t count;
+    } temporaries[4]; // predicates, then 16, 32 and 64 bits
 } Editor;
 
 // A place between statements where lines can be inserted.
 typedef struct {
     uint32_t offset;
     Slice indent;
+    uint32_t stands_for; // the offset of the instruction that these lines replace; else 0
 } Point;
 
 // Before an instruction is after its labels. After it is before the next one's.
@@ -41,3 +46,7 @@ void set_directive(Editor *editor, DirectiveKind kind, const char *text);
 
 // `stem`, changed if need be so that no name visible in the function starts with it.
 const char *fresh_name(Editor *editor, const char *stem);
+
+// A new register of 1, 16, 32 or 64 bits. editor_finish() declares it.
+const char *temporary(Editor *editor, uint32_t bits);
+void editor_finish(Editor *editor);

@@ -18,6 +18,16 @@ static Point top_of_loop(Site *site, uint32_t loop) {
     return point_before(&site->editor, cfg->blocks[header].first);
 }
 
+static void expect_one_copy(Site *site, uint32_t loop) {
+    IdVec accesses = {0};
+    for (uint32_t i = 0; i < site->function->code.count; i++)
+        if (instruction_at(site->facts, i)->opcode->space == SPACE_GLOBAL &&
+            has_traits(instruction_at(site->facts, i), LOADS | STORES) &&
+            facts_loops(site->facts)->innermost[site->facts->cfg.block_of[i]] == loop)
+            VEC_PUSH(site->arena, &accesses, i);
+    expect(site, (Effect){.kind = EFFECT_NOT_UNROLLED, .earlier = witness_lines(site, &accesses)});
+}
+
 void step_nounroll(Site *site) {
     const Loops *loops = facts_loops(site->facts);
     const bool *picked = loops_at_place(site);
@@ -28,5 +38,6 @@ void step_nounroll(Site *site) {
             keeps_fusion(site, fusion_if_not_unrolled(site, loop), "stop it unrolling their loop"))
             emit(&site->editor, top_of_loop(site, loop), ".pragma \"nounroll\";");
         acted(site, "loop");
+        expect_one_copy(site, loop);
     }
 }

@@ -16,6 +16,22 @@ static const struct {
     [STEP_BARRIER] = {step_barrier, ON_CALLEES_TOO, "there is no instruction at that place"},
     [STEP_BARRIER_EVERY] = {step_barrier_every, ON_CALLEES_TOO,
                             "no block has more global or texture loads than that"},
+    [STEP_MOVE] = {step_move, ON_CALLEES_TOO, "there is no instruction in that range"},
+    [STEP_BATCH] = {step_batch, ON_CALLEES_TOO, "no block has two global or texture loads"},
+    [STEP_PREFETCH] = {step_prefetch, ON_CALLEES_TOO,
+                       "there is no such loop with a global or texture load"},
+    [STEP_REMAT_BEST] = {step_remat, ON_KERNELS,
+                         "nothing that is live at the peak can be recomputed to advantage"},
+    [STEP_REMAT] = {step_remat, ON_KERNELS, "there is no such register"},
+    [STEP_DEMOTE_BEST] = {step_demote, ON_KERNELS,
+                          "nothing that is live at the peak is worth parking"},
+    [STEP_DEMOTE] = {step_demote, ON_KERNELS, "there is no such register"},
+    [STEP_LOCAL_TO_SHARED] = {step_local_to_shared, ON_CALLEES_TOO, "there is no local array"},
+    [STEP_LOCAL_TO_REGISTERS] = {step_local_to_registers, ON_CALLEES_TOO,
+                                 "there is no local array"},
+    [STEP_SPILL_TO_SHARED] = {step_spill_to_shared, ON_KERNELS, "there is no kernel"},
+    [STEP_ASSUME_SMALL_ANGLES] = {step_small_angles, ON_CALLEES_TOO,
+                                  "there is no trigonometric slow path"},
     [STEP_LIMIT_REGISTERS] = {step_limit_registers, ON_KERNELS, "there is no kernel"},
     [STEP_LIMIT_BLOCKS] = {step_limit_blocks, ON_KERNELS, "there is no kernel"},
     [STEP_NOUNROLL] = {step_nounroll, ON_CALLEES_TOO, "there is no such loop"},
@@ -42,6 +58,7 @@ typedef struct {
     Arena *arena;
     const Step *step;
     StepOutcome outcome;
+    int64_t *shared_added; // for the module in hand
     Edits edits;
     Edits clones; // if there are any, they are made first and the step is tried again
 } Pass;
@@ -100,16 +117,22 @@ static void apply_to_function(Rewriter *rewriter, Pass *pass, const Reach *reach
                  .step = pass->step,
                  .any_fusion = assumes(rewriter, reach, function, STEP_ASSUME_ANY_FUSION),
                  .force = rewriter->options->force,
+                 .no_alias = assumes(rewriter, reach, function, STEP_ASSUME_NO_ALIAS),
+                 .dynamic_shared = rewriter->options->dynamic_shared,
+                 .reach = reach,
+                 .shared_added = pass->shared_added,
                  .function = function,
                  .facts = facts_new(&analyses, function),
                  .editor = {.arena = pass->arena, .function = function, .edits = &pass->edits},
                  .outcome = &pass->outcome};
     steps[pass->step->kind].apply(&site);
+    editor_finish(&site.editor);
     arena_free(&analyses);
 }
 
 static void apply_to_module(Rewriter *rewriter, Pass *pass, const Module *module) {
     Reach reach = reach_of(pass->arena, module, selected_functions(pass->arena, rewriter, module));
+    pass->shared_added = ARENA_ARRAY(pass->arena, int64_t, module->functions.count);
     bool *edited = ARENA_ARRAY(pass->arena, bool, module->functions.count);
     EACH_ID (index, reach.reached) {
         const Function *function = module->functions.items[index];
@@ -146,7 +169,7 @@ static void tell(Rewriter *rewriter, Severity severity, const Step *step, Remark
 
 static StepResult refused(Rewriter *rewriter, const Step *step, Remark remark) {
     tell(rewriter, SEVERITY_ERROR, step, remark);
-    return (StepResult){false, slice_copy(rewriter->arena, slice_of(remark.message))};
+    return (StepResult){.reason = slice_copy(rewriter->arena, slice_of(remark.message))};
 }
 
 static bool commit(Rewriter *rewriter, Edits *edits) {
@@ -155,7 +178,8 @@ static bool commit(Rewriter *rewriter, Edits *edits) {
     Rewrite *rewrite = &rewriter->rewrite;
     Arena storage = {0};
     Draft next;
-    if (!draft_apply(&storage, &rewrite->draft, edits, &next, rewriter->diagnostics)) {
+    if (!draft_apply(&storage, &rewrite->draft, edits, rewrite->results.count + 1, &next,
+                     rewriter->diagnostics)) {
         arena_free(&storage);
         return false;
     }
@@ -171,10 +195,26 @@ static const char *summarize(Arena *arena, const StepOutcome *outcome) {
         buffer_print(&text, "%u %s%s", outcome->acted_on, outcome->unit, plural(outcome->acted_on));
     if (outcome->detail)
         buffer_print(&text, "%s%s", text.length ? "; " : "", outcome->detail);
+    if (outcome->passed_over.message)
+        buffer_print(&text, "%snot all of it: %s", text.length ? "; " : "",
+                     outcome->passed_over.message);
     if (outcome->forced.count)
         buffer_print(&text, "%sforced, so results may change", text.length ? "; " : "");
     return text.length ? buffer_string(&text) : NULL;
 }
+
+static Effects keep_effects(Arena *arena, const Effects *effects) {
+    Effects kept = *effects;
+    VEC_SEAL(arena, &kept);
+    VEC_EACH (effect, &kept) {
+        effect->function = slice_copy(arena, slice_of(effect->function));
+        VEC_SEAL(arena, &effect->earlier);
+        VEC_SEAL(arena, &effect->later);
+    }
+    return kept;
+}
+
+static const StepResult internal_error = {.reason = "internal error"};
 
 static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
     enum { MOST_WARNINGS = 5 };
@@ -186,7 +226,7 @@ static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
         if (pass.outcome.refusal.message)
             return refused(rewriter, step, pass.outcome.refusal);
         if (!commit(rewriter, &pass.clones))
-            return (StepResult){false, "internal error"};
+            return internal_error;
     } while (pass.clones.count);
 
     const StepOutcome *outcome = &pass.outcome;
@@ -196,22 +236,23 @@ static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
                                                     : (Remark){steps[step->kind].nothing_found, 0});
     for (uint32_t i = 0; i < MIN(outcome->forced.count, MOST_WARNINGS); i++)
         tell(rewriter, SEVERITY_WARNING, step, outcome->forced.items[i]);
-    if (!commit(rewriter, &pass.edits))
-        return (StepResult){false, "internal error"};
-    return (StepResult){true, summarize(rewriter->arena, outcome)};
+    // These quote the draft, which the commit frees.
+    StepResult result = {true, summarize(rewriter->arena, outcome),
+                         keep_effects(rewriter->arena, &outcome->effects)};
+    return commit(rewriter, &pass.edits) ? result : internal_error;
 }
 
 static StepResult select_kernels(Rewriter *rewriter, Arena *scratch, const Step *step) {
     rewriter->glob = step->names.items[0];
     VEC_EACH (module, &rewriter->rewrite.draft.file->modules)
         if (selected_functions(scratch, rewriter, *module).count)
-            return (StepResult){true, NULL};
+            return (StepResult){.applied = true};
     return refused(rewriter, step, (Remark){"no kernel matches", 0});
 }
 
 static StepResult apply_step(Rewriter *rewriter, const Step *step) {
     Arena scratch = {0};
-    StepResult result = {true, NULL};
+    StepResult result = {.applied = true};
     if (step->kind == STEP_KERNEL)
         result = select_kernels(rewriter, &scratch, step);
     else if (steps[step->kind].apply)

@@ -2,16 +2,19 @@
 #pragma once
 
 #include "rewrite/draft.h"
+#include "rewrite/effect.h"
 #include "rewrite/script.h"
 
 typedef struct {
     Strings kernels; // globs that limit every step; empty for no limit
     bool force;
+    int64_t dynamic_shared; // bytes, or UNKNOWN
 } RewriteOptions;
 
 typedef struct {
     bool applied;
     const char *reason; // what it did, or why it was refused; may be NULL
+    Effects effects;
 } StepResult;
 
 typedef struct {

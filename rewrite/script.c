@@ -15,9 +15,21 @@ static const Form forms[STEP_KIND_COUNT] = {
     [STEP_BLOCK] = {"block N", 1024},
     [STEP_BARRIER] = {"barrier [free] before|after PLACE", 0},
     [STEP_BARRIER_EVERY] = {"barrier [free] every N loads [in RANGE]", INT32_MAX},
+    [STEP_MOVE] = {"move RANGE before|after PLACE", 0},
+    [STEP_BATCH] = {"batch N [in RANGE]", 1024},
+    [STEP_PREFETCH] = {"prefetch N [grouped|overlapped] [barrier] [at PLACE]", 64},
+    [STEP_REMAT_BEST] = {"remat N", 1024},
+    [STEP_REMAT] = {"remat REG...", 0},
+    [STEP_DEMOTE_BEST] = {"demote N", 1024},
+    [STEP_DEMOTE] = {"demote REG...", 0},
+    [STEP_LOCAL_TO_SHARED] = {"local to shared", 0},
+    [STEP_LOCAL_TO_REGISTERS] = {"local to registers", 0},
     [STEP_LIMIT_REGISTERS] = {"limit registers N", 255},
     [STEP_LIMIT_BLOCKS] = {"limit blocks N", 32},
     [STEP_NOUNROLL] = {"nounroll [at PLACE]", 0},
+    [STEP_SPILL_TO_SHARED] = {"spill to shared", 0},
+    [STEP_ASSUME_SMALL_ANGLES] = {"assume small-angles", 0},
+    [STEP_ASSUME_NO_ALIAS] = {"assume no-alias", 0},
     [STEP_ASSUME_ANY_FUSION] = {"assume any-fusion", 0},
 };
 
@@ -53,7 +65,7 @@ static const char *unquote(Arena *arena, Slice text) {
     return buffer_string(&plain);
 }
 
-static bool is_label(const char *name) {
+static bool is_name(const char *name) {
     for (const char *at = name + (name[0] == '%'); *at; at++)
         if (!is_name_character(*at))
             return false;
@@ -68,7 +80,7 @@ static bool parse_place(Arena *arena, Slice word, Place *place) {
     else if (colon && colon > text && slice_to_number(slice_of(colon + 1), 1, INT32_MAX, &line))
         *place = (Place){PLACE_SOURCE, slice_copy(arena, (Slice){text, (size_t)(colon - text)}),
                          (uint32_t)line};
-    else if (is_label(text))
+    else if (is_name(text))
         *place = (Place){PLACE_LABEL, text, 0};
     else
         return false;
@@ -91,6 +103,8 @@ static bool match_keyword(Match *match, Slice choices, Slice word) {
         if (slice_equals(choice, word) || (slice_is(choice, "loads") && slice_is(word, "load"))) {
             step->is_free |= slice_is(word, "free");
             step->is_after |= slice_is(word, "after");
+            step->is_grouped |= slice_is(word, "grouped");
+            step->has_barrier |= slice_is(word, "barrier");
             return true;
         }
     return false;
@@ -115,6 +129,13 @@ static bool match_argument(Match *match, Slice part, Slice word) {
         match->wanted = "a place, or FIRST..LAST";
         return parse_range(arena, word, &step->range);
     }
+    if (slice_is(part, "REG...")) {
+        match->wanted = "a register or a count";
+        if (!is_name(unquote(arena, word)))
+            return false;
+        VEC_PUSH(arena, &step->names, unquote(arena, word));
+        return true;
+    }
     match->wanted = "a name or a pattern";
     VEC_PUSH(arena, &step->names, unquote(arena, word));
     return *VEC_LAST(&step->names);
@@ -136,8 +157,11 @@ static bool match_form(Match *match) {
     for (Slice part; slice_next(&rest, ' ', &part);) {
         bool opens = slice_starts_with(part, "["), closes = slice_ends_with(part, "]");
         part = (Slice){part.data + opens, part.length - opens - closes};
-        if (match_part(match, part))
+        if (match_part(match, part)) {
+            while (slice_ends_with(part, "...") && match_part(match, part))
+                continue;
             continue;
+        }
         if (!opens)
             return false;
         if (!closes)

@@ -21,9 +21,21 @@ typedef enum {
     STEP_BLOCK,
     STEP_BARRIER,
     STEP_BARRIER_EVERY,
+    STEP_MOVE,
+    STEP_BATCH,
+    STEP_PREFETCH,
+    STEP_REMAT_BEST,
+    STEP_REMAT,
+    STEP_DEMOTE_BEST,
+    STEP_DEMOTE,
+    STEP_LOCAL_TO_SHARED,
+    STEP_LOCAL_TO_REGISTERS,
     STEP_LIMIT_REGISTERS,
     STEP_LIMIT_BLOCKS,
     STEP_NOUNROLL,
+    STEP_SPILL_TO_SHARED,
+    STEP_ASSUME_SMALL_ANGLES,
+    STEP_ASSUME_NO_ALIAS,
     STEP_ASSUME_ANY_FUSION,
     STEP_KIND_COUNT,
 } StepKind;
@@ -32,10 +44,10 @@ typedef struct {
     StepKind kind;
     const char *text; // as written, without its comment
     uint32_t count;   // its N
-    Strings names;    // its glob
+    Strings names;    // its glob, or its registers
     Range range;
     Place place;
-    bool is_free, is_after;
+    bool is_free, is_after, is_grouped, has_barrier;
 } Step;
 
 typedef VEC(Step) Script;

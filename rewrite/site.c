@@ -54,6 +54,41 @@ const char *quote(const Site *site, uint32_t instruction) {
                          is_new ? "added after " : "", user_line(site, instruction));
 }
 
+void expect(Site *site, Effect effect) {
+    effect.function = site->function->name;
+    VEC_PUSH(site->arena, &site->outcome->effects, effect);
+}
+
+// A memory access is one machine instruction with its own line. Arithmetic is often merged into
+// its neighbours, and copies, constants and texture fetches leave no line at all.
+IdVec witness_lines(Site *site, const IdVec *instructions) {
+    IdVec accesses = {0}, others = {0};
+    EACH_ID (index, *instructions) {
+        const Instruction *instruction = instruction_at(site->facts, index);
+        const Opcode *opcode = instruction->opcode;
+        uint32_t line = draft_origin(site->draft, instruction->span.begin);
+        bool is_constant = opcode->space == SPACE_PARAM || opcode->space == SPACE_CONST;
+        if (line && !is_constant && opcode->op != OP_MOV && opcode->op != OP_CVTA &&
+            opcode->latency != LATENCY_TEXTURE)
+            VEC_PUSH(site->arena, has_traits(instruction, LOADS | STORES) ? &accesses : &others,
+                     line);
+    }
+    return accesses.count ? accesses : others;
+}
+
+const Address *site_addresses(Site *site) {
+    if (!site->dependences.addresses)
+        site->dependences.addresses = addresses_find(site->facts);
+    return site->dependences.addresses;
+}
+
+const Dependences *site_dependences(Site *site) {
+    if (!site->dependences.facts)
+        site->dependences =
+            (Dependences){site->facts, site_addresses(site), site_fusion(site), site->no_alias};
+    return &site->dependences;
+}
+
 Fusion *site_fusion(Site *site) {
     if (!site->fusion && !site->any_fusion)
         site->fusion = fusion_analyse(site->facts);

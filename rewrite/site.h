@@ -4,8 +4,10 @@
 // refused, all its edits are dropped.
 #pragma once
 
-#include "analysis/fusion.h"
-#include "rewrite/editor.h"
+#include "analysis/dependence.h"
+#include "rewrite/clone.h"
+#include "rewrite/effect.h"
+#include "rewrite/insertion.h"
 #include "rewrite/script.h"
 
 // Something to tell the user about a place in their file.
@@ -20,20 +22,25 @@ typedef struct {
     const char *unit;   // what `acted_on` counts, in the singular; NULL if it is not worth saying
     const char *detail; // more on what it did, or NULL
     Remark refusal;
-    Remark passed_over; // the reason to give if it finds nothing to act on
+    Remark passed_over; // something that it left alone, and the reason if it finds nothing else
     VEC(Remark) forced;
+    Effects effects;
 } StepOutcome;
 
 typedef struct {
     Arena *arena;
     const Draft *draft;
     const Step *step;
-    bool force, any_fusion;
+    bool force, any_fusion, no_alias;
+    int64_t dynamic_shared; // bytes, or UNKNOWN
+    const Reach *reach;
+    int64_t *shared_added; // by kernel: the bytes that this step has added so far
     const Function *function;
     Facts *facts;
     Editor editor;
     StepOutcome *outcome;
-    Fusion *fusion; // use site_fusion()
+    Fusion *fusion;          // use site_fusion()
+    Dependences dependences; // use site_dependences()
 } Site;
 
 typedef void StepFunction(Site *site);
@@ -53,6 +60,14 @@ void acted(Site *site, const char *unit);
 
 // "`ld.global.f32 %f1, [%rd2];` (line 31)", in the user's line numbers.
 const char *quote(const Site *site, uint32_t instruction);
+
+void expect(Site *site, Effect effect);
+
+// The user's lines of those among these instructions that are easiest to find in machine code.
+IdVec witness_lines(Site *site, const IdVec *instructions);
+
+const Address *site_addresses(Site *site);
+const Dependences *site_dependences(Site *site);
 
 // NULL after `assume any-fusion`.
 Fusion *site_fusion(Site *site);

@@ -1,0 +1,27 @@
+// What a step expects to see in the machine code if ptxas has honoured it.
+#pragma once
+
+#include "support/text.h"
+
+typedef enum {
+    EFFECT_ORDER,            // `earlier` come before `later`; amount: 1 if `earlier` are what moved
+    EFFECT_BARRIER,          // amount: 1 for the free form
+    EFFECT_BATCH,            // a run of at least `amount` loads
+    EFFECT_OWN_LOADS,        // a run of at least `amount` of the loads that the step wrote
+    EFFECT_OWN_SHARED_LOADS, // some of the shared loads that the step wrote
+    EFFECT_OWN_CODE,         // some of the instructions that the step wrote
+    EFFECT_NO_LOCAL,         // less use of local memory, or none
+    EFFECT_REGISTERS,        // at most `amount`
+    EFFECT_BLOCKS,           // few enough registers for `amount` blocks
+    EFFECT_NOT_UNROLLED,     // one copy of each of `earlier`
+    EFFECT_SHARED_SPILLS,    // fewer spills to local memory
+} EffectKind;
+
+typedef struct {
+    EffectKind kind;
+    const char *function;
+    uint32_t amount;
+    IdVec earlier, later; // the user's lines
+} Effect;
+
+typedef VEC(Effect) Effects;

@@ -1,0 +1,176 @@
+#include "rewrite/insertion.h"
+
+#include "analysis/dependence.h"
+
+static uint32_t location_at(const Function *function, uint32_t offset) {
+    uint32_t next = instruction_from(function, offset);
+    uint32_t found = next ? function->code.items[next - 1].location : NONE;
+    for (uint32_t i = found + 1;
+         i < function->locations.count && function->locations.items[i].span.end <= offset; i++)
+        if (!span_is_empty(function->locations.items[i].span))
+            found = i;
+    return found;
+}
+
+Insertion insertion_open(Editor *editor, Point point) {
+    uint32_t location = location_at(editor->function, point.offset);
+    return (Insertion){editor, point, location, location};
+}
+
+// An inlined location refers to its call site, so the chain is written from the outside in.
+static void insert_location(Insertion *insertion, uint32_t location) {
+    const Function *function = insertion->editor->function;
+    if (location == NONE || location == insertion->current)
+        return;
+    IdVec chain = {0};
+    for (uint32_t at = location; at != NONE; at = function->locations.items[at].inlined_at)
+        VEC_PUSH(insertion->editor->arena, &chain, at);
+    while (chain.count) {
+        Span span = function->locations.items[VEC_POP(&chain)].span;
+        if (!span_is_empty(span))
+            emit_copy(insertion->editor, insertion->point, function_text(function, span), NONE);
+    }
+    insertion->current = location;
+}
+
+void insertion_close(Insertion *insertion) {
+    insert_location(insertion, insertion->surrounding);
+}
+
+void insert_location_of(Insertion *insertion, uint32_t instruction) {
+    insert_location(insertion, insertion->editor->function->code.items[instruction].location);
+}
+
+static void insert_preamble(Insertion *insertion, uint32_t instruction) {
+    const Function *function = insertion->editor->function;
+    insert_location_of(insertion, instruction);
+    const Pragma *pragma = pragma_on(function, instruction);
+    if (pragma)
+        emit_copy(insertion->editor, insertion->point, function_text(function, pragma->span), NONE);
+}
+
+// The statement's whole lines if it has them to itself, comment included; else just the statement.
+static Span own_lines(const Editor *editor, Span statement) {
+    Span lines = {point_before_text(editor, statement).offset,
+                  point_after_text(editor, statement).offset};
+    const char *text = editor->function->module->source->text.data;
+    bool is_alone =
+        (lines.begin == 0 || text[lines.begin - 1] == '\n') && text[lines.end - 1] == '\n';
+    return is_alone ? lines : statement;
+}
+
+void remove_text(Editor *editor, Span statement) {
+    replace_text(editor, own_lines(editor, statement), "");
+}
+
+void remove_instruction(Editor *editor, uint32_t instruction) {
+    const Pragma *pragma = pragma_on(editor->function, instruction);
+    if (pragma)
+        remove_text(editor, pragma->span);
+    remove_text(editor, editor->function->code.items[instruction].span);
+}
+
+Point replace_instruction(Editor *editor, uint32_t instruction) {
+    remove_instruction(editor, instruction);
+    Point point = point_before(editor, instruction);
+    point.stands_for = editor->function->code.items[instruction].span.begin;
+    return point;
+}
+
+void insert_moved(Insertion *insertion, uint32_t instruction) {
+    Editor *editor = insertion->editor;
+    Span span = editor->function->code.items[instruction].span;
+    insert_preamble(insertion, instruction);
+    emit_copy(editor, insertion->point,
+              slice_trim(function_text(editor->function, own_lines(editor, span))), span.begin);
+    remove_instruction(editor, instruction);
+}
+
+void insert_copy(Insertion *insertion, uint32_t instruction, const char *guard,
+                 const char *const *names) {
+    const Function *function = insertion->editor->function;
+    const Instruction *original = &function->code.items[instruction];
+    const Operand *old_guard = instruction_guard(original);
+    uint32_t at = old_guard ? old_guard->span.end : original->span.begin;
+    while (is_space(function->module->source->text.data[at]))
+        at++;
+
+    Buffer text = {.arena = insertion->editor->arena};
+    buffer_add(&text, slice_of(guard));
+    OPERANDS_OF (operand, original) {
+        if (!names || !names[operand - original->operands] || operand == old_guard)
+            continue;
+        Span name = operand_name(function->module->source->text, operand);
+        buffer_add(&text, function_text(function, (Span){at, name.begin}));
+        buffer_add(&text, slice_of(names[operand - original->operands]));
+        at = name.end;
+    }
+    buffer_add(&text, function_text(function, (Span){at, original->span.end}));
+    insert_preamble(insertion, instruction);
+    emit_copy(insertion->editor, insertion->point, buffer_slice(&text), NONE);
+}
+
+const char *operand_text(const Editor *editor, const Operand *operand) {
+    return slice_copy(editor->arena, function_text(editor->function, operand->span));
+}
+
+const char *guard_of(const Editor *editor, uint32_t instruction) {
+    const Operand *guard = instruction_guard(&editor->function->code.items[instruction]);
+    return guard ? format_string(editor->arena, "@%s%s ", guard->flags & IS_NEGATED ? "!" : "",
+                                 operand_text(editor, guard))
+                 : "";
+}
+
+const char *untyped_suffix(const Function *function, uint32_t id) {
+    const Declaration *declaration = register_declaration(function, id);
+    uint32_t bits = declaration->lanes == 1 ? declaration->type.bits : 0;
+    return bits == 1 ? "pred" : bits == 16 ? "b16" : bits == 32 ? "b32" : bits == 64 ? "b64" : NULL;
+}
+
+// Every instruction takes an untyped register of the right width.
+void declare_like(Editor *editor, uint32_t id, const char *name) {
+    emit_declaration(editor, ".reg .%s \t%s;", untyped_suffix(editor->function, id), name);
+}
+
+static bool has_no_effect(const Facts *facts, uint32_t index) {
+    const Instruction *instruction = instruction_at(facts, index);
+    return is_pure(facts->function, instruction) || is_plain_load(instruction);
+}
+
+// Mark and sweep: an instruction is useful if it has an effect, or feeds one that is useful.
+static SparseSet find_useful(Facts *facts, const bool *silenced, const IdVec *kept) {
+    const Webs *webs = facts_webs(facts);
+    SparseSet useful = set_new(facts->arena, facts->function->code.count),
+              read = set_new(facts->arena, webs->count);
+    for (uint32_t i = 0; i < facts->function->code.count; i++)
+        if (!has_no_effect(facts, i))
+            set_add(&useful, i);
+    for (uint32_t i = 0; i < facts->accesses.at_return.count; i++)
+        if (webs->of_return[i] != NONE)
+            set_add(&read, webs->of_return[i]);
+    EACH_ID (web, *kept)
+        if (web != NONE)
+            set_add(&read, web);
+
+    for (uint32_t next_useful = 0, next_read = 0;
+         next_useful < useful.count || next_read < read.count;) {
+        for (; next_read < read.count; next_read++)
+            EACH_ID (writer, lists_at(webs->writers, read.items[next_read]))
+                set_add(&useful, writer);
+        for (; next_useful < useful.count; next_useful++)
+            ACCESSES_OF (access, &facts->accesses, useful.items[next_useful])
+                if (access->kind == ACCESS_READ && web_of(webs, access) != NONE &&
+                    !(silenced && silenced[useful.items[next_useful]]))
+                    set_add(&read, web_of(webs, access));
+    }
+    return useful;
+}
+
+bool *newly_dead(Facts *facts, const bool *silenced, const IdVec *kept) {
+    SparseSet before = find_useful(facts, NULL, &(IdVec){0}),
+              after = find_useful(facts, silenced, kept);
+    bool *dead = ARENA_ARRAY(facts->arena, bool, facts->function->code.count);
+    EACH_ID (index, before)
+        dead[index] = !set_has(&after, index);
+    return dead;
+}

@@ -1,0 +1,299 @@
+// A move has an upper and a lower end: where the code is, and where it is to be. It is safe if
+//
+//   - every path to the lower end passes the upper end;
+//   - the code may change places with everything on the paths between them;
+//   - on paths from the upper end that miss the lower end, running it or not makes no difference;
+//   - if the lower end is in a loop without the upper, running it again makes no difference.
+#include "rewrite/legality.h"
+
+static const char *why_dependent(Dependence dependence) {
+    static const char *const reasons[] = {
+        [DEPENDS_ON_RESULT] = "one reads a register that the other writes",
+        [DEPENDS_ON_OLD] = "one overwrites a register that the other still needs",
+        [DEPENDS_ON_SAME] = "both write the same register",
+        [DEPENDS_ON_CARRY] = "both use the carry flag",
+        [DEPENDS_ON_WALL] = "nothing may move across a clock, an asynchronous tensor operation or "
+                            "an unknown instruction",
+        [DEPENDS_ON_CALL] = "the call may touch any memory",
+        [DEPENDS_ON_FENCE] = "a fence, a barrier or an acquire or release orders them",
+        [DEPENDS_ON_ORDER] = "volatile, atomic and asynchronous operations keep their order",
+        [DEPENDS_ON_THREADS] = "operations across threads keep their order",
+        [DEPENDS_ON_MEMORY] = "they may touch the same memory",
+    };
+    return reasons[dependence];
+}
+
+const char *dependence_objection(Site *site, Dependence dependence, uint32_t mover,
+                                 uint32_t other) {
+    if (dependence == DEPENDS_ON_FUSION) {
+        FusionPair pair = fusion_at(site_fusion(site), mover);
+        bool mover_is_member =
+            pair.multiply != NONE && parts_fusion(instruction_at(site->facts, other));
+        return fusion_objection(site, mover_is_member ? pair : fusion_at(site_fusion(site), other),
+                                format_string(site->arena, "change whether %s lies between them",
+                                              quote(site, mover_is_member ? other : mover)));
+    }
+    Root a = site_addresses(site)[mover].root, b = site_addresses(site)[other].root;
+    bool parameters_differ = a.symbol != b.symbol && a.symbol != NONE && b.symbol != NONE &&
+                             a.kind != ROOT_VARIABLE && b.kind != ROOT_VARIABLE;
+    return format_string(site->arena, "%s cannot pass %s: %s%s", quote(site, mover),
+                         quote(site, other), why_dependent(dependence),
+                         dependence == DEPENDS_ON_MEMORY && parameters_differ
+                             ? "; if the pointers never overlap, put `assume no-alias` first"
+                             : "");
+}
+
+static bool is_within(Span span, uint32_t offset) {
+    return offset > span.begin && offset < span.end;
+}
+
+static bool is_visible(const Function *function, const Declaration *declaration, uint32_t offset) {
+    return declaration->name.end <= offset &&
+           is_within(function->scopes.items[declaration->scope].span, offset);
+}
+
+// `own` is NULL for a name from outside the function.
+static bool keeps_meaning(const Function *function, Slice name, const Declaration *own,
+                          uint32_t offset) {
+    if (own && !is_visible(function, own, offset))
+        return false;
+    for (const Declaration *other = own ? own + 1 : function->declarations.items;
+         function->declarations.count && other <= &VEC_LAST(&function->declarations) &&
+         other->name.end <= offset;
+         other++) {
+        Slice stem = function_text(function, other->name);
+        bool covers = other->is_range
+                          ? name.length > stem.length && is_digit(name.data[stem.length]) &&
+                                memcmp(name.data, stem.data, stem.length) == 0
+                          : slice_equals(name, stem);
+        if (covers && (!own || other->scope != own->scope) && is_visible(function, other, offset))
+            return false;
+    }
+    return true;
+}
+
+Slice name_lost_at(const Function *function, uint32_t instruction, uint32_t offset) {
+    OPERANDS_OF (operand, &function->code.items[instruction]) {
+        Slice name = function_text(function, operand_name(function->module->source->text, operand));
+        const Declaration *own =
+            operand->kind == OPERAND_REGISTER ? register_declaration(function, operand->id) : NULL;
+        if (operand->kind == OPERAND_SYMBOL &&
+            function->module->symbols.items[operand->id].owner != NONE)
+            own = &function->declarations
+                       .items[function->module->symbols.items[operand->id].declaration];
+        if (operand->kind == OPERAND_LABEL
+                ? !is_within(function->scopes.items[function->labels.items[operand->id].scope].span,
+                             offset)
+                : (own || operand->kind == OPERAND_SYMBOL) &&
+                      !keeps_meaning(function, name, own, offset))
+            return name;
+    }
+    return (Slice){0};
+}
+
+typedef struct {
+    Site *site;
+    Run run;
+    bool is_hoist;
+    uint32_t upper_block, lower_block;
+    uint32_t upper, lower; // what lies between starts at `upper` and ends before `lower`
+    SparseSet between;     // whole blocks on the way; with the lower block, if a loop returns to it
+    IdVec *crossed;
+} Move;
+
+static bool run_writes(const Move *move, uint32_t value, uint32_t from) {
+    for (uint32_t i = from; i <= move->run.last; i++)
+        ACCESSES_OF (access, &move->site->facts->accesses, i)
+            if (access->kind != ACCESS_READ && access->value == value)
+                return true;
+    return false;
+}
+
+// With `repeats`, these instructions run between two runs of the moved code, and may read its
+// results: those are the same each time.
+static bool may_pass(Move *move, uint32_t first, uint32_t end, bool repeats) {
+    Site *site = move->site;
+    for (uint32_t other = first; other < end; other++) {
+        if (other >= move->run.first && other <= move->run.last)
+            continue;
+        for (uint32_t mover = move->run.first; mover <= move->run.last; mover++) {
+            // Asked this way round, "depends on old" is no more than a read of the mover's result.
+            Dependence found = dependence_between(site_dependences(site), other, mover, repeats);
+            if (repeats && found == DEPENDS_ON_OLD)
+                found = dependence_beyond_registers(site_dependences(site), other, mover, true);
+            if (found != INDEPENDENT)
+                return unsafe(site, other, "%s", dependence_objection(site, found, mover, other));
+        }
+        if (!repeats)
+            VEC_PUSH(site->arena, move->crossed, other);
+    }
+    return true;
+}
+
+// The blocks that lead to the lower end without passing the upper one.
+static void find_between(Move *move) {
+    const Cfg *cfg = &move->site->facts->cfg;
+    move->between = set_new(move->site->arena, cfg->count);
+    EACH_ID (from, lists_at(cfg->predecessors, move->lower_block))
+        if (from != move->upper_block)
+            set_add(&move->between, from);
+    EACH_ID (block, move->between)
+        EACH_ID (from, lists_at(cfg->predecessors, block))
+            if (from != move->upper_block)
+                set_add(&move->between, from);
+}
+
+// The blocks that can run after the upper end and before the lower end's first run.
+static SparseSet first_passage(const Move *move) {
+    const Cfg *cfg = &move->site->facts->cfg;
+    SparseSet passage = set_new(move->site->arena, cfg->count);
+    set_add(&passage, move->upper_block);
+    EACH_ID (block, passage)
+        EACH_ID (next, lists_at(cfg->successors, block))
+            if (next != move->lower_block && set_has(&move->between, next))
+                set_add(&passage, next);
+    return passage;
+}
+
+static bool may_pass_blocks(Move *move, const SparseSet *passage) {
+    const Block *blocks = move->site->facts->cfg.blocks;
+    bool repeats = set_has(&move->between, move->lower_block);
+    if (!may_pass(move, move->upper, blocks[move->upper_block].end, false))
+        return false;
+    EACH_ID (block, move->between)
+        if (!may_pass(move, blocks[block].first, blocks[block].end, !set_has(passage, block)) ||
+            (repeats && !may_pass(move, blocks[block].first, blocks[block].end, true)))
+            return false;
+    return may_pass(move, blocks[move->lower_block].first, move->lower, false);
+}
+
+// Of the instructions with an effect, only a plain store may go to another block.
+static bool may_leave_block(Move *move, uint32_t mover) {
+    Site *site = move->site;
+    const Instruction *instruction = instruction_at(site->facts, mover);
+    if (has_traits(instruction, CONVERGENT))
+        return unsafe(site, mover,
+                      "%s depends on which threads reach it together, so it cannot leave its block",
+                      quote(site, mover));
+    if (traits_of(instruction) & ~(uint32_t)(LOADS | STORES | ANYWHERE))
+        return unsafe(site, mover,
+                      "%s is ordered with the code around it, so it cannot leave its block",
+                      quote(site, mover));
+    if (!site_fusion(site))
+        return true;
+    const uint32_t *loop_of = facts_loops(site->facts)->innermost;
+    uint32_t upper_loop = loop_of[move->upper_block], lower_loop = loop_of[move->lower_block];
+    const char *how = "change the size of their loop, and so its unrolling";
+    return keeps_fusion(site, fusion_at(site->fusion, mover),
+                        "take one of them to another block") &&
+           (upper_loop == lower_loop ||
+            (keeps_fusion(site, fusion_if_not_unrolled(site, upper_loop), how) &&
+             keeps_fusion(site, fusion_if_not_unrolled(site, lower_loop), how)));
+}
+
+static bool may_repeat(Move *move) {
+    Site *site = move->site;
+    for (uint32_t mover = move->run.first; mover <= move->run.last; mover++) {
+        bool differs = has_traits(instruction_at(site->facts, mover), STORES);
+        ACCESSES_OF (access, &site->facts->accesses, mover)
+            differs |= access->kind == ACCESS_READ && run_writes(move, access->value, mover);
+        if (differs)
+            return unsafe(site, mover, "%s would run %s, and running it again makes a difference",
+                          quote(site, mover),
+                          move->is_hoist ? "once and not on each iteration"
+                                         : "on each iteration of a loop");
+    }
+    return true;
+}
+
+// Control leaves from `block` to `next` (NONE for an exit) and so misses the lower end.
+static bool may_be_missed(Move *move, uint32_t block, uint32_t next) {
+    Site *site = move->site;
+    uint32_t branch = site->facts->cfg.blocks[block].end - 1;
+    for (uint32_t mover = move->run.first; mover <= move->run.last; mover++) {
+        const Instruction *instruction = instruction_at(site->facts, mover);
+        if (has_traits(instruction, STORES) ||
+            (move->is_hoist && !is_pure(site->function, instruction)))
+            return unsafe(site, branch, "%s cannot pass %s: it would %s", quote(site, mover),
+                          quote(site, branch),
+                          move->is_hoist ? "run, and might fault, where it now does not"
+                                         : "no longer always run");
+    }
+    if (next != NONE)
+        EACH_ID (value, lists_at(site->facts->liveness.live_in, next))
+            if (run_writes(move, value, move->run.first))
+                return unsafe(site, branch, "%s cannot pass %s: %s is needed on the other path too",
+                              quote(site, move->run.first), quote(site, branch),
+                              register_name(site->arena, site->function, value));
+    return true;
+}
+
+static bool may_change_paths(Move *move, const SparseSet *passage) {
+    const Facts *facts = move->site->facts;
+    EACH_ID (block, *passage) {
+        Op last = instruction_at(facts, facts->cfg.blocks[block].end - 1)->opcode->op;
+        if ((last == OP_EXIT || last == OP_TRAP) && !may_be_missed(move, block, NONE))
+            return false;
+        EACH_ID (next, lists_at(facts->cfg.successors, block))
+            if (next != move->lower_block && !set_has(&move->between, next) &&
+                !may_be_missed(move, block, next))
+                return false;
+    }
+    return true;
+}
+
+static bool may_cross_blocks(Move *move) {
+    for (uint32_t mover = move->run.first; mover <= move->run.last; mover++)
+        if (!may_leave_block(move, mover))
+            return false;
+    find_between(move);
+    SparseSet passage = first_passage(move);
+    return may_pass_blocks(move, &passage) && may_change_paths(move, &passage) &&
+           (!set_has(&move->between, move->lower_block) || may_repeat(move));
+}
+
+static bool may_be_moved(Site *site, Run run, Landing landing) {
+    const uint32_t *block_of = site->facts->cfg.block_of;
+    for (uint32_t mover = run.first; mover <= run.last; mover++) {
+        Slice lost = name_lost_at(site->function, mover, landing.point.offset);
+        if (has_traits(instruction_at(site->facts, mover), CONTROL) ||
+            block_of[mover] != block_of[run.first])
+            return refuse(
+                site, mover, "only straight-line code can move, and %s %s", quote(site, mover),
+                block_of[mover] == block_of[run.first] ? "is a branch" : "starts another block");
+        if (lost.length)
+            return unsafe(site, mover, "'%.*s' in %s would name something else there, or nothing",
+                          SLICE_ARG(lost), quote(site, mover));
+    }
+    return true;
+}
+
+bool lands_above(Site *site, Run run, Landing landing) {
+    uint32_t home = site->facts->cfg.block_of[run.first];
+    return home == landing.block ? landing.instruction <= run.first
+                                 : dominates(facts_dominators(site->facts), landing.block, home);
+}
+
+bool move_is_allowed(Site *site, Run run, Landing landing, IdVec *crossed) {
+    if (!may_be_moved(site, run, landing))
+        return false;
+    const Dominators *dominators = facts_dominators(site->facts);
+    uint32_t home = site->facts->cfg.block_of[run.first];
+    bool is_hoist = lands_above(site, run, landing);
+    Move move = {.site = site,
+                 .run = run,
+                 .is_hoist = is_hoist,
+                 .upper_block = is_hoist ? landing.block : home,
+                 .lower_block = is_hoist ? home : landing.block,
+                 .upper = is_hoist ? landing.instruction : run.last + 1,
+                 .lower = is_hoist ? run.first : landing.instruction,
+                 .crossed = crossed};
+    if (home == landing.block)
+        return may_pass(&move, move.upper, move.lower, false);
+    if (!dominates(dominators, move.upper_block, move.lower_block))
+        return unsafe(
+            site, run.first,
+            "%s and that place are on different paths: either can be reached without the other",
+            quote(site, run.first));
+    return may_cross_blocks(&move);
+}
