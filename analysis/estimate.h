@@ -5,9 +5,18 @@
 #include "analysis/facts.h"
 #include "analysis/occupancy.h"
 
+enum { EIGHTHS = 8 };
+
 // What one function needs, on any architecture. It holds no pointers, so it outlives the Facts.
 typedef struct {
     uint32_t peak_live;
+    // These are in eighths of a register, as some values need one only now and then.
+    uint32_t simplified; // the peak without constants, copies and folded addresses
+    uint32_t expanded;   // with the temporaries of divisions and the like
+    uint32_t scheduled;  // with loads issued early
+    uint32_t least;      // `expanded` without what ptxas can recompute or keep elsewhere
+    uint32_t at_calls;   // the most that is live across a call
+    bool calls_extern;
 } Demand;
 
 Demand demand_of(Facts *facts);
