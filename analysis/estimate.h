@@ -5,18 +5,20 @@
 #include "analysis/facts.h"
 #include "analysis/occupancy.h"
 
-enum { EIGHTHS = 8 };
-
 // What one function needs, on any architecture. It holds no pointers, so it outlives the Facts.
 typedef struct {
     uint32_t peak_live;
-    // These are in eighths of a register, as some values need one only now and then.
-    uint32_t simplified; // the peak without constants, copies and folded addresses
-    uint32_t expanded;   // with the temporaries of divisions and the like
-    uint32_t scheduled;  // with loads issued early
-    uint32_t least;      // `expanded` without what ptxas can recompute or keep elsewhere
-    uint32_t at_calls;   // the most that is live across a call
+
+    // Peaks, in eighths of a register. Each of the first four adds to the one before it.
+    uint32_t folded;    // without constants, copies and address arithmetic
+    uint32_t ordinary;  // without what uniform registers hold, or is computed again
+    uint32_t expanded;  // with the temporaries of divisions and roots
+    uint32_t scheduled; // with loads issued early
+    uint32_t least;     // when ptxas tries to save registers
+    uint32_t at_calls;  // the most that is live across a call
+
     bool calls_extern;
+    bool sets_registers; // with setmaxnreg
 } Demand;
 
 Demand demand_of(Facts *facts);

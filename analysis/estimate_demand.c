@@ -3,27 +3,30 @@
 
 #include "analysis/schedule.h"
 
-// The eighths of a register that a value of each kind takes: when ptxas has registers to spare,
-// and when it is short of them.
+typedef enum { FOLDED, AT_EASE, SHORT_OF_REGISTERS, WEIGHING_COUNT } Weighing;
+
+// The eighths of a register that a value takes, on average. A parameter, for one, is mostly an
+// operand in the constant bank, but some instructions need it loaded first.
+// clang-format off
+static const uint8_t shares[WEIGHING_COUNT][VALUE_KIND_COUNT] = {
+    //                     literal parameter uniform common cheap varying
+    [FOLDED]             = {     0,        2,      8,     8,    8,      8},
+    [AT_EASE]            = {     0,        2,      4,     8,    4,      8},
+    [SHORT_OF_REGISTERS] = {     0,        0,      0,     4,    4,      8},
+};
+// clang-format on
+
+// ptxas finds only some of what sinking could save.
 enum {
-    PARAMETER_AT_EASE = 0,
-    UNIFORM_AT_EASE = 8,
-    CHEAP_AT_EASE = 8,
-    PARAMETER_AT_LEAST = 0,
-    UNIFORM_AT_LEAST = 2,
-    CHEAP_AT_LEAST = 2,
+    SINKING_PERCENT = 60,
 };
 
-static uint8_t *weigh(Arena *arena, const Machine *machine, uint8_t parameter, uint8_t uniform,
-                      uint8_t cheap) {
-    const uint8_t share[VALUE_KIND_COUNT] = {[VALUE_PARAMETER] = parameter,
-                                             [VALUE_UNIFORM] = uniform,
-                                             [VALUE_CHEAP] = cheap,
-                                             [VALUE_VARYING] = EIGHTHS};
+static const uint8_t *weigh(Arena *arena, const Machine *machine, Weighing weighing) {
     uint8_t *weight = ARENA_ARRAY(arena, uint8_t, machine->accesses.value_count);
-    for (uint32_t value = 0; value < machine->accesses.value_count; value++)
-        weight[value] =
-            (uint8_t)MIN(machine->slots[value] * share[machine->kind[value]], UINT8_MAX);
+    for (uint32_t value = 0; value < machine->accesses.value_count; value++) {
+        uint32_t eighths = machine->slots[value] * shares[weighing][machine->kind[value]];
+        weight[value] = (uint8_t)MIN(eighths, UINT8_MAX);
+    }
     return weight;
 }
 
@@ -49,23 +52,34 @@ static void note_calls(const Facts *facts, const Pressure *pressure, Demand *dem
     }
 }
 
+static uint32_t least_need(Arena *arena, const Facts *facts, const Machine *machine,
+                           const Regions *regions) {
+    const uint8_t *weight = weigh(arena, machine, SHORT_OF_REGISTERS);
+    Pressure pressure = pressure_of(arena, &facts->cfg, &machine->liveness, weight);
+    uint64_t in_order = peak_with_temporaries(facts, machine, &pressure);
+    uint64_t sunk = scheduled_peak(facts, machine, regions, weight, SAVE_REGISTERS);
+    return (uint32_t)((SINKING_PERCENT * sunk + (100 - SINKING_PERCENT) * in_order) / 100);
+}
+
 Demand demand_of(Facts *facts) {
+    Demand demand = {.peak_live = facts->pressure.peak};
+    if (facts->function->module->is_debug)
+        return demand;
     Arena scratch = {0};
     Machine machine = machine_build(&scratch, facts);
-    const uint8_t *at_ease =
-        weigh(&scratch, &machine, PARAMETER_AT_EASE, UNIFORM_AT_EASE, CHEAP_AT_EASE);
-    const uint8_t *at_least =
-        weigh(&scratch, &machine, PARAMETER_AT_LEAST, UNIFORM_AT_LEAST, CHEAP_AT_LEAST);
-    Pressure easy = pressure_of(&scratch, &facts->cfg, &machine.liveness, at_ease);
-    Pressure tight = pressure_of(&scratch, &facts->cfg, &machine.liveness, at_least);
+    Regions regions = regions_find(&scratch, facts, &machine);
+    const uint8_t *folded = weigh(&scratch, &machine, FOLDED);
+    const uint8_t *at_ease = weigh(&scratch, &machine, AT_EASE);
+    Pressure pressure = pressure_of(&scratch, &facts->cfg, &machine.liveness, at_ease);
 
-    Demand demand = {.peak_live = facts->pressure.peak,
-                     .simplified = easy.peak,
-                     .expanded = peak_with_temporaries(facts, &machine, &easy),
-                     .scheduled = scheduled_peak(&scratch, facts, &machine, at_ease, EIGHTHS),
-                     .least = peak_with_temporaries(facts, &machine, &tight)};
-    demand.scheduled = MAX(demand.scheduled, demand.expanded);
-    note_calls(facts, &easy, &demand);
+    demand.folded = pressure_of(&scratch, &facts->cfg, &machine.liveness, folded).peak;
+    demand.ordinary = pressure.peak;
+    demand.expanded = peak_with_temporaries(facts, &machine, &pressure);
+    demand.scheduled = scheduled_peak(facts, &machine, &regions, at_ease, HIDE_LATENCY);
+    demand.least = least_need(&scratch, facts, &machine, &regions);
+    note_calls(facts, &pressure, &demand);
+    VEC_EACH (instruction, &facts->function->code)
+        demand.sets_registers |= instruction->opcode->op == OP_SETMAXNREG;
     arena_free(&scratch);
     return demand;
 }

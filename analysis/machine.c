@@ -5,31 +5,24 @@
 
 enum {
     DIVIDE_32_TEMPORARIES = 2,
-    DIVIDE_64_TEMPORARIES = 10,
-    MULTIPLY_64_TEMPORARIES = 1,
-    FLOAT_ROUTINE_TEMPORARIES = 5,
-    DOUBLE_ROUTINE_TEMPORARIES = 12,
+    DIVIDE_64_TEMPORARIES = 6,
+    FLOAT_TEMPORARIES = 5,
+    DOUBLE_ROOT_TEMPORARIES = 8,
+    DOUBLE_DIVIDE_TEMPORARIES = 12,
 };
 
+// The hardware has no divider, and only approximates roots and reciprocals.
 uint32_t temporaries_of(const Opcode *opcode) {
-    bool is_long = opcode->type.bits == 64, is_float = opcode->type.kind == TYPE_FLOAT;
-    switch (opcode->op) {
-    case OP_MUL:
-    case OP_MAD:
-        return is_long && !is_float ? MULTIPLY_64_TEMPORARIES : 0;
-    case OP_DIV:
-    case OP_REM:
-    case OP_RCP:
-    case OP_SQRT:
-    case OP_RSQRT:
-        if (!is_float)
-            return is_long ? DIVIDE_64_TEMPORARIES : DIVIDE_32_TEMPORARIES;
-        if (opcode->modifiers & MOD_APPROX)
-            return 0;
-        return is_long ? DOUBLE_ROUTINE_TEMPORARIES : FLOAT_ROUTINE_TEMPORARIES;
-    default:
+    Op op = opcode->op;
+    bool is_long = opcode->type.bits == 64;
+    if ((op != OP_DIV && op != OP_REM && op != OP_RCP && op != OP_SQRT && op != OP_RSQRT) ||
+        opcode->modifiers & MOD_APPROX)
         return 0;
-    }
+    if (opcode->type.kind != TYPE_FLOAT)
+        return is_long ? DIVIDE_64_TEMPORARIES : DIVIDE_32_TEMPORARIES;
+    if (!is_long)
+        return FLOAT_TEMPORARIES;
+    return op == OP_DIV ? DOUBLE_DIVIDE_TEMPORARIES : DOUBLE_ROOT_TEMPORARIES;
 }
 
 typedef struct {
@@ -96,7 +89,7 @@ static void find_what_is_needed(Lowering *l) {
     const Cfg *cfg = &l->facts->cfg;
     for (uint32_t id = 0; id < l->facts->function->registers.count; id++)
         for (uint32_t half = 0; half < l->values.halves[id]; half++)
-            l->is_needed[low_half(id) + half] = l->values.writers[id] > 1;
+            l->is_needed[low_half(id) + half] = !l->values.is_stable[id];
     for (uint32_t rank = cfg->order.count; rank-- > 0;) {
         Block block = cfg->blocks[cfg->order.items[rank]];
         for (uint32_t i = block.end; i-- > block.first;)

@@ -2,17 +2,7 @@
 // arithmetic and the dead halves that ptxas removes.
 #pragma once
 
-#include "analysis/facts.h"
-
-// What it takes to have a value. An operation's result is of at least its operands' kind.
-typedef enum {
-    VALUE_LITERAL,   // part of the instruction that uses it
-    VALUE_PARAMETER, // in the constant bank
-    VALUE_UNIFORM,   // the same in a whole warp, so a uniform register can hold it
-    VALUE_CHEAP,     // a few integer operations away from the thread's index
-    VALUE_VARYING,
-    VALUE_KIND_COUNT,
-} ValueKind;
+#include "analysis/kinds.h"
 
 // Register r is the values 2r and, if it has 64 bits, 2r + 1. Instructions keep their numbers, so
 // the function's CFG still holds; one that ptxas removes has no accesses.

@@ -1,15 +1,9 @@
-// Copy propagation, address folding and uniformity, in one pass over the code.
+// Copy propagation and address folding, in one pass over the code.
 // Requires: the CFG. Provides: for each value, where it comes from and what kind it is.
 //
 // Compilers write PTX that is close to SSA form: a register with one writer holds one value, and
 // in reverse postorder that writer comes before its readers. Only such registers are simplified.
 #include "analysis/values.h"
-
-#include "ptx/special.h"
-
-enum {
-    CHEAP_STEPS = 2, // operations that ptxas would sooner repeat than keep the result of
-};
 
 // What a register's readers do with it.
 typedef enum {
@@ -20,8 +14,7 @@ typedef enum {
 typedef struct {
     const Function *function;
     Values values;
-    uint8_t *uses;  // by register: Use bits. A use as an address sets none.
-    uint8_t *steps; // by register: how far a cheap value is from the thread's index
+    uint8_t *uses; // by register: Use bits. A use as an address sets none.
 } Finder;
 
 static bool is_integer_add(const Opcode *opcode) {
@@ -33,17 +26,18 @@ static bool is_register(const Operand *operand) {
     return operand->kind == OPERAND_REGISTER;
 }
 
-// "add d, a, 16", which costs nothing if d is only ever an address.
+// "add d, a, 16", which costs nothing if d is only ever an address. For an aligned one, compilers
+// write "or".
 static bool adds_offset(const Instruction *instruction) {
     const Operand *operands = instruction->operands;
-    return is_integer_add(instruction->opcode) && instruction->operand_count == 3 &&
-           is_register(&operands[0]) && is_register(&operands[1]) &&
-           operands[2].kind == OPERAND_INTEGER;
+    return (is_integer_add(instruction->opcode) || instruction->opcode->op == OP_OR) &&
+           instruction->operand_count == 3 && is_register(&operands[0]) &&
+           is_register(&operands[1]) && operands[2].kind == OPERAND_INTEGER;
 }
 
 // Backwards, so that a chain of offsets that ends in an address counts as an address.
-static void survey(Finder *f) {
-    uint8_t *writers = f->values.writers;
+static void survey(Finder *f, bool *is_written) {
+    bool *is_stable = f->values.is_stable;
     for (uint32_t i = f->function->code.count; i-- > 0;) {
         const Instruction *instruction = &f->function->code.items[i];
         Use use = is_integer_add(instruction->opcode) ? USE_ADDEND : USE_OTHER;
@@ -53,74 +47,16 @@ static void survey(Finder *f) {
             if (reads_register(operand) && !(operand->flags & IN_ADDRESS))
                 f->uses[operand->id] |= (uint8_t)use;
             if (writes_register(operand)) {
-                bool is_only =
-                    !writers[operand->id] && write_is_total(f->function, instruction, operand);
-                writers[operand->id] = is_only ? 1 : 2;
+                is_stable[operand->id] =
+                    !is_written[operand->id] && write_is_total(f->function, instruction, operand);
+                is_written[operand->id] = true;
             }
         }
     }
     EACH_ID (id, f->function->entry_registers)
-        writers[id] = 2;
+        is_stable[id] = false;
     EACH_ID (id, f->function->result_registers)
-        writers[id] = 2;
-}
-
-static ValueKind operand_kind(const Finder *f, const Operand *operand) {
-    static const ValueKind of_special[] = {[SPECIAL_LAUNCH] = VALUE_PARAMETER,
-                                           [SPECIAL_BLOCK] = VALUE_UNIFORM,
-                                           [SPECIAL_THREAD] = VALUE_CHEAP,
-                                           [SPECIAL_CHANGING] = VALUE_VARYING};
-    if (operand->kind == OPERAND_SPECIAL)
-        return of_special[special_kind(operand->id)];
-    if (!is_register(operand))
-        return VALUE_LITERAL;
-    const uint8_t *kind = &f->values.kind[low_half(operand->id)];
-    return f->values.halves[operand->id] == 2 ? MAX(kind[0], kind[1]) : kind[0];
-}
-
-static bool loads_constant(const Finder *f, const Opcode *opcode) {
-    return opcode->op == OP_LD && (opcode->space == SPACE_CONST ||
-                                   (opcode->space == SPACE_PARAM && f->function->is_kernel));
-}
-
-static bool reads_call_result(const Finder *f, const Instruction *instruction) {
-    const Operand *address = address_operand(instruction);
-    if (instruction->opcode->space != SPACE_PARAM || address->kind != OPERAND_SYMBOL)
-        return false;
-    const Symbol *symbol = &f->function->module->symbols.items[address->id];
-    return symbol->declaration >= f->function->parameter_count;
-}
-
-// The uniform datapath has the simple integer operations only.
-static bool is_simple_integer(const Opcode *opcode) {
-    return opcode->traits == PURE && opcode->latency == LATENCY_ALU &&
-           opcode->type.kind != TYPE_FLOAT && opcode->source_type.kind != TYPE_FLOAT;
-}
-
-static ValueKind result_kind(const Finder *f, const Instruction *instruction, uint8_t *steps) {
-    const Opcode *opcode = instruction->opcode;
-    bool is_load = loads_constant(f, opcode) && !reads_call_result(f, instruction);
-    bool is_move = opcode->op == OP_MOV || opcode->op == OP_CVTA;
-    if (!is_load && !is_move && !is_simple_integer(opcode))
-        return VALUE_VARYING;
-
-    ValueKind kind = VALUE_LITERAL;
-    OPERANDS_OF (operand, instruction)
-        if (operand->flags & IS_READ) {
-            ValueKind its_kind = operand_kind(f, operand);
-            kind = MAX(kind, its_kind);
-            if (its_kind == VALUE_CHEAP && is_register(operand))
-                *steps = MAX(*steps, f->steps[operand->id]);
-        }
-    if (is_load)
-        return kind == VALUE_LITERAL   ? VALUE_PARAMETER
-               : kind <= VALUE_UNIFORM ? VALUE_UNIFORM
-                                       : VALUE_VARYING;
-    if (is_move || kind == VALUE_LITERAL)
-        return kind;
-    if (kind == VALUE_CHEAP && ++*steps > CHEAP_STEPS)
-        return VALUE_VARYING;
-    return MAX(kind, VALUE_UNIFORM);
+        is_stable[id] = false;
 }
 
 static void alias(Finder *f, uint32_t value, uint32_t original) {
@@ -135,17 +71,16 @@ static bool alias_register(Finder *f, uint32_t id, uint32_t original) {
         alias(f, high_half(id), high_half(original));
     else
         f->values.kind[high_half(id)] = VALUE_LITERAL;
-    f->steps[id] = f->steps[original];
     return true;
 }
 
 static bool is_stable(const Finder *f, const Operand *operand) {
-    return is_register(operand) && f->values.writers[operand->id] == 1;
+    return is_register(operand) && f->values.is_stable[operand->id];
 }
 
 // "mov d, {a, b}" and "mov {a, b}, s" only give new names to a pair's halves.
 static bool fold_pair(Finder *f, const Operand *operands) {
-    if (!is_stable(f, &operands[0]) || !is_stable(f, &operands[1]) || !is_stable(f, &operands[2]))
+    if (!is_stable(f, &operands[1]) || !is_stable(f, &operands[2]))
         return false;
     uint32_t a = operands[0].id, b = operands[1].id, c = operands[2].id;
     if (operands[1].flags & IS_WRITTEN) {
@@ -192,17 +127,6 @@ static bool fold(Finder *f, const Instruction *instruction) {
            alias_register(f, result, operand);
 }
 
-static void classify(Finder *f, const Instruction *instruction) {
-    uint8_t steps = 0;
-    ValueKind kind = result_kind(f, instruction, &steps);
-    OPERANDS_OF (operand, instruction)
-        if (writes_register(operand) && f->values.writers[operand->id] == 1) {
-            f->values.kind[low_half(operand->id)] = (uint8_t)kind;
-            f->values.kind[high_half(operand->id)] = (uint8_t)kind;
-            f->steps[operand->id] = steps;
-        }
-}
-
 Values values_find(Arena *arena, const Facts *facts) {
     const Function *function = facts->function;
     uint32_t registers = function->registers.count;
@@ -210,22 +134,19 @@ Values values_find(Arena *arena, const Facts *facts) {
                 .values = {.source = ARENA_ARRAY(arena, uint32_t, 2 * registers),
                            .kind = ARENA_ARRAY(arena, uint8_t, 2 * registers),
                            .halves = ARENA_ARRAY(arena, uint8_t, registers),
-                           .writers = ARENA_ARRAY(arena, uint8_t, registers),
+                           .is_stable = ARENA_ARRAY(arena, bool, registers),
                            .is_folded = ARENA_ARRAY(arena, bool, function->code.count)},
-                .uses = ARENA_ARRAY(arena, uint8_t, registers),
-                .steps = ARENA_ARRAY(arena, uint8_t, registers)};
+                .uses = ARENA_ARRAY(arena, uint8_t, registers)};
+    survey(&f, ARENA_ARRAY(arena, bool, registers));
+    const uint8_t *kind = register_kinds(arena, facts, f.values.is_stable);
     for (uint32_t id = 0; id < registers; id++)
         f.values.halves[id] = register_slots(function, id) == 2 ? 2 : 1;
     for (uint32_t value = 0; value < 2 * registers; value++) {
         f.values.source[value] = value;
-        f.values.kind[value] = VALUE_VARYING;
+        f.values.kind[value] = kind[value / 2];
     }
-    survey(&f);
     EACH_ID (block, facts->cfg.order)
-        for (uint32_t i = facts->cfg.blocks[block].first; i < facts->cfg.blocks[block].end; i++) {
+        for (uint32_t i = facts->cfg.blocks[block].first; i < facts->cfg.blocks[block].end; i++)
             f.values.is_folded[i] = fold(&f, &function->code.items[i]);
-            if (!f.values.is_folded[i])
-                classify(&f, &function->code.items[i]);
-        }
     return f.values;
 }

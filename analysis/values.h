@@ -7,7 +7,7 @@ typedef struct {
     uint32_t *source; // by value: the one that holds it, which is often itself
     uint8_t *kind;    // by value: its ValueKind
     uint8_t *halves;  // by register: 2 if it has 64 bits, else 1
-    uint8_t *writers; // by register: 0, 1, or 2 for more
+    bool *is_stable;  // by register: it has one writer, which always runs
     bool *is_folded;  // by instruction: its results are all other values, or constants
 } Values;
 
