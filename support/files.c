@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +34,13 @@ static int read_all(int descriptor, Buffer *buffer) {
     return EFBIG;
 }
 
+static bool check_read(const char *path, int error, Diagnostics *diagnostics) {
+    if (error)
+        diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path), "cannot read it: %s",
+                 error == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(error));
+    return !error;
+}
+
 bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *diagnostics) {
     Buffer buffer = {.arena = arena};
     bool is_stdin = string_is(path, "-");
@@ -39,11 +48,47 @@ bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *dia
     int error = descriptor < 0 ? errno : read_all(descriptor, &buffer);
     if (!is_stdin && descriptor >= 0)
         close(descriptor);
-    if (error)
-        diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path), "cannot read it: %s",
-                 error == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(error));
     *contents = buffer_slice(&buffer);
-    return !error;
+    return check_read(path, error, diagnostics);
+}
+
+bool file_read_part(Arena *arena, const char *path, size_t offset, size_t length, Slice *contents,
+                    Diagnostics *diagnostics) {
+    if (length > SOURCE_SIZE_LIMIT)
+        return check_read(path, EFBIG, diagnostics);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return check_read(path, errno, diagnostics);
+    Buffer buffer = {.arena = arena};
+    ssize_t count = pread(descriptor, buffer_reserve(&buffer, length), length, (off_t)offset);
+    int error = count < 0 ? errno : 0;
+    close(descriptor);
+    buffer.length = (size_t)MAX(count, 0);
+    *contents = buffer_slice(&buffer);
+    return check_read(path, error, diagnostics);
+}
+
+bool file_map(const char *path, Slice *contents, Diagnostics *diagnostics) {
+    *contents = slice_of("");
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return check_read(path, errno, diagnostics);
+    struct stat status;
+    int error = fstat(descriptor, &status) == 0 ? 0 : errno;
+    if (!error && status.st_size) {
+        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (data == MAP_FAILED)
+            error = errno;
+        else
+            *contents = (Slice){data, (size_t)status.st_size};
+    }
+    close(descriptor);
+    return check_read(path, error, diagnostics);
+}
+
+void file_unmap(Slice contents) {
+    if (contents.length)
+        munmap((void *)contents.data, contents.length);
 }
 
 // Writes and closes. Returns 0 or an errno value.
@@ -118,4 +163,37 @@ bool is_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool is_regular_file(const char *path) {
+    struct stat status;
+    return !string_is(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_newer_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_mtime > second.st_mtime;
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b) {
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+void find_files(Arena *arena, const char *folder, const char *suffix, Strings *paths,
+                Diagnostics *diagnostics) {
+    // Links to folders are not followed, as they would list the same files twice.
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_entries);
+    if (!walk) {
+        check_read(folder, errno, diagnostics);
+        return;
+    }
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        Slice path = slice_of(entry->fts_path);
+        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            check_read(path.data, entry->fts_errno, diagnostics);
+        else if (slice_ends_with(path, suffix) && is_regular_file(path.data))
+            VEC_PUSH(arena, paths, slice_copy(arena, path));
+    }
+    fts_close(walk);
 }

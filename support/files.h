@@ -6,11 +6,27 @@
 // Reads a file, or standard input for "-". The bytes are followed by a NUL.
 bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *diagnostics);
 
+// Reads at most `length` bytes from `offset` of a regular file. They are followed by a NUL.
+bool file_read_part(Arena *arena, const char *path, size_t offset, size_t length, Slice *contents,
+                    Diagnostics *diagnostics);
+
+// A view of a regular file of any size, until file_unmap().
+bool file_map(const char *path, Slice *contents, Diagnostics *diagnostics);
+void file_unmap(Slice contents);
+
 // Replaces the file in one step, or writes to standard output for "-".
 bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnostics *diagnostics);
 
 bool is_folder(const char *path);
+bool is_regular_file(const char *path);
 bool is_same_file(const char *a, const char *b);
+
+// Whether both exist, and the first was changed later.
+bool is_newer_file(const char *a, const char *b);
+
+// Appends the files in and below a folder whose names end in `suffix`, in natural order.
+void find_files(Arena *arena, const char *folder, const char *suffix, Strings *paths,
+                Diagnostics *diagnostics);
 
 // What to call a path in messages.
 const char *file_display_name(const char *path);

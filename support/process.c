@@ -49,6 +49,9 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
         posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
     }
+    if (command->out_path)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->out_path,
+                                         O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (command->directory)
         posix_spawn_file_actions_addchdir_np(&actions, command->directory);
 

@@ -40,7 +40,6 @@ typedef struct {
     const AssemblyJob *job;
     Assembly assembly;
     Repairs repairs;
-    bool compile_only;
 } Attempt;
 
 static void PRINTF_LIKE(2) note(Attempt *attempt, const char *format, ...) {
@@ -103,7 +102,7 @@ static Command command_for(const Attempt *attempt, const char *input) {
     Command command = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         command_add(arena, &command, fixed[i]);
-    if (attempt->compile_only)
+    if (attempt->assembly.was_compile_only)
         command_add(arena, &command, "-c");
     if (job->line_info && !job->module->is_debug)
         command_add(arena, &command, "-lineinfo");
@@ -131,9 +130,10 @@ static bool learn_from_refusal(Attempt *attempt, Slice output) {
                  module->version % 10, attempt->repairs.version);
         return true;
     }
-    if (!attempt->compile_only && (slice_contains(output, "Unresolved extern function") ||
-                                   slice_contains(output, "option '--compile-only'"))) {
-        attempt->compile_only = true;
+    if (!attempt->assembly.was_compile_only &&
+        (slice_contains(output, "Unresolved extern function") ||
+         slice_contains(output, "option '--compile-only'"))) {
+        attempt->assembly.was_compile_only = true;
         note(attempt,
              "assembled with -c, as it needs other modules; linking can raise the figures");
         return true;

@@ -25,8 +25,9 @@ typedef struct {
 
 typedef struct {
     bool succeeded;
-    Target target; // what it was really assembled for
-    Strings notes; // repairs that could matter, or why this ptxas cannot take the module
+    bool was_compile_only; // it needed -c
+    Target target;         // what it was really assembled for
+    Strings notes;         // repairs that could matter, or why this ptxas cannot take the module
     PtxasLog log;
     const char *folder; // holds the cubin until assembly_discard()
     const char *cubin;

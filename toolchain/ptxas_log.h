@@ -1,7 +1,8 @@
-// The resource figures that `ptxas -v` prints.
+// The resource figures that `ptxas -v` and `nvlink -v` print.
 #pragma once
 
 #include "ptx/target.h"
+#include "support/diagnostics.h"
 #include "support/map.h"
 
 // Sizes are bytes. For a function that is not a kernel, ptxas gives only the stack and the spills.
@@ -20,6 +21,7 @@ typedef struct {
     Target target; // number 0 if the log does not say
     bool is_kernel;
     Resources resources;
+    bool is_linked;     // nvlink gave the figures, with callees from other modules counted
     uint32_t same_name; // the entry before it with this name, or NONE
 } LogEntry;
 
@@ -31,5 +33,12 @@ typedef struct {
 // Lines that are not ptxas's are skipped.
 PtxasLog ptxas_log_parse(Arena *arena, Slice text);
 
-// NULL if the log has nothing on that function for that target.
+// Adds a log that a user saved, in any encoding. One with no figures is an error.
+bool ptxas_log_add_saved(Arena *arena, PtxasLog *log, const char *name, Slice bytes,
+                         Diagnostics *diagnostics);
+
+// Whether a text has any of the lines that figures are read from.
+bool looks_like_log(Slice text);
+
+// The latest figures. NULL if the log has nothing on that function for that target.
 const LogEntry *ptxas_log_find(const PtxasLog *log, const char *name, Target target);

@@ -11,9 +11,9 @@ static const char *if_runnable(const char *path) {
     return access(path, X_OK) == 0 && !is_folder(path) ? path : NULL;
 }
 
-static const char *in_path(Arena *arena, const char *name) {
-    const char *path = getenv("PATH"), *found = NULL;
-    Slice rest = slice_of(path ? path : "");
+const char *tool_in_folders(Arena *arena, const char *folders, const char *name) {
+    const char *found = NULL;
+    Slice rest = slice_of(folders ? folders : "");
     for (Slice folder; !found && slice_next(&rest, ':', &folder);)
         if (folder.length)
             found = if_runnable(format_string(arena, "%.*s/%s", SLICE_ARG(folder), name));
@@ -57,7 +57,7 @@ const char *tool_find(Arena *arena, const char *name) {
         return if_runnable(name);
     const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda",
                               "/opt/cuda"};
-    const char *found = in_path(arena, name);
+    const char *found = tool_in_folders(arena, getenv("PATH"), name);
     for (size_t i = 0; !found && i < COUNT_OF(toolkits); i++)
         found = in_toolkit(arena, toolkits[i], name);
     if (!found)
@@ -80,4 +80,8 @@ const char *tool_require(Arena *arena, const char *name, const char *purpose,
         fail(diagnostics, STATUS_TOOL_FAILED, "%s is needed %s, and was not found: %s", name,
              purpose, tool_advice(arena, path_base(name)));
     return path;
+}
+
+const char *path_as_argument(Arena *arena, const char *path) {
+    return path[0] == '-' || path[0] == '@' ? format_string(arena, "./%s", path) : path;
 }

@@ -8,6 +8,9 @@
 // NULL if there is none.
 const char *tool_find(Arena *arena, const char *name);
 
+// The path of a program in a list such as PATH, or NULL.
+const char *tool_in_folders(Arena *arena, const char *folders, const char *name);
+
 // Where to get a tool, as a sentence.
 const char *tool_advice(Arena *arena, const char *name);
 
@@ -17,3 +20,6 @@ const char *tool_require(Arena *arena, const char *name, const char *purpose,
 
 // This program's own file, or NULL.
 const char *own_path(Arena *arena);
+
+// A path that no tool can take for an option.
+const char *path_as_argument(Arena *arena, const char *path);

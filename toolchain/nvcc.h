@@ -1,0 +1,39 @@
+// Running NVIDIA's compiler driver, and reading what it plans to do.
+#pragma once
+
+#include "support/process.h"
+
+// What `nvcc --dryrun` says of a command.
+typedef struct {
+    bool is_known;         // false if nvcc refused the command
+    Strings environment;   // "NAME=value" for each setting of nvcc's profile
+    Strings cicc_calls;    // cicc compiles one source to PTX for one target
+    Strings ptxas_options; // those of the first ptxas call that change the code
+    bool assembles, links;
+} NvccPlan;
+
+// Runs nothing but nvcc itself. False after an error.
+bool nvcc_plan(Workspace *workspace, Arena *arena, const Command *command, NvccPlan *plan,
+               Diagnostics *diagnostics);
+
+// The value of one of the profile's settings, or NULL.
+const char *nvcc_setting(const NvccPlan *plan, const char *name);
+
+// A copy of a command, with an option right after nvcc's name.
+Command nvcc_with_option(Arena *arena, const Command *command, const char *option);
+
+typedef struct {
+    const char *nvcc;
+    const char *source;
+    const char *arch; // NULL for nvcc's default
+    Strings arguments;
+} CompileJob;
+
+typedef struct {
+    const char *path;      // a temporary file
+    Strings ptxas_options; // what nvcc would have given ptxas
+} Compiled;
+
+// Compiles CUDA source to PTX with line information. nvcc's messages are passed on.
+bool nvcc_compile(Workspace *workspace, Arena *arena, const CompileJob *job, Compiled *compiled,
+                  Diagnostics *diagnostics);

@@ -1,0 +1,16 @@
+// A tool's output as it comes back from a terminal, an IDE or a CI server.
+#pragma once
+
+#include "support/text.h"
+
+// The same lines as UTF-8, with no byte order mark and no colour codes.
+Slice saved_text(Arena *arena, Slice bytes);
+
+// With each run of spaces, tabs and no-break spaces as one space.
+Slice single_spaced(Arena *arena, Slice text);
+
+// The "12>" of MSBuild or the "#12" of Docker, which says which job wrote a line; else empty.
+Slice job_prefix(Slice line);
+
+// Drops what a build tool puts before each line of indented JSON: times, job numbers and tags.
+Slice without_line_prefixes(Arena *arena, Slice json);
