@@ -20,8 +20,8 @@ const CommandSpec annotate_command = {
     .summary = "What is live at each line?",
     .usage = "[OPTION]... INPUT",
     .example = "-k scan kernels.ptx | less",
-    .option_groups =
-        OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON | OPTIONS_VIEW,
+    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
+                     OPTIONS_VIEW | OPTIONS_LOG,
     .fewest_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -8,8 +8,11 @@ static void run(Invocation *invocation) {
     Session *session = &invocation->session;
     const char *output = invocation->options.output ? invocation->options.output : "-";
     session->settings.no_ptxas = true;
-    session->settings.targets.count = 0; // The graph is the same on every GPU.
     Inputs inputs = inputs_find(session, &invocation->options.operands);
+    // --arch has chosen the PTX, and its graph is the same on every GPU.
+    session->settings.targets.count = 0;
+    VEC_EACH (input, &inputs)
+        input->targets.count = 0;
     Report report = measure_inputs(session, &inputs, (Detail){.listing = true});
     if (session->diagnostics->errors)
         return;

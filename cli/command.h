@@ -9,6 +9,7 @@ typedef struct {
     Options options;
     Session session;
     Terminal out;
+    int passed_exit_code; // another program's, to end with if ptxlive itself found nothing wrong
 } Invocation;
 
 // A command reports failure through the session's diagnostics, which also set the exit code.
@@ -24,4 +25,4 @@ typedef struct {
 } CommandSpec;
 
 extern const CommandSpec report_command, annotate_command, cfg_command, occupancy_command,
-    rewrite_command;
+    rewrite_command, build_command;

@@ -1,5 +1,6 @@
 // Chooses the command, runs it, and cleans up however it ends.
 #include "cli/command.h"
+#include "toolchain/hook.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,7 +10,8 @@
 static const char version[] = "0.1.0";
 
 static const CommandSpec *const commands[] = {
-    &report_command, &annotate_command, &cfg_command, &occupancy_command, &rewrite_command,
+    &report_command,    &annotate_command, &cfg_command,
+    &occupancy_command, &rewrite_command,  &build_command,
 };
 
 static void print_overview(FILE *out) {
@@ -127,6 +129,8 @@ static void watch_signals(Workspace *workspace) {
 }
 
 int main(int argc, char **argv) {
+    if (hook_is_called(argv))
+        return hook_main(argv);
     static Workspace workspace; // The watcher may still look at it after main returns.
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
@@ -143,5 +147,5 @@ int main(int argc, char **argv) {
     diagnostics_flush(&diagnostics, stderr, wants_color(invocation.options.color, stderr));
     workspace_close(&workspace);
     arena_free(&arena);
-    return (int)diagnostics.status;
+    return diagnostics.status ? (int)diagnostics.status : invocation.passed_exit_code;
 }

@@ -17,18 +17,25 @@ enum {
     KEY_FORCE,
     KEY_GRID,
     KEY_JSON,
+    KEY_MODULE,
     KEY_NO_PTXAS,
+    KEY_NVCC,
+    KEY_PTX,
     KEY_PTXAS,
+    KEY_PTXAS_LOG,
     KEY_REGISTERS,
     KEY_SHARED,
     KEY_SMS,
+    KEY_SORT,
+    KEY_TOP,
     KEY_VIEW,
+    KEY_XNVCC,
     KEY_XPTXAS,
 };
 
 typedef struct {
     int key;
-    OptionGroup group;
+    uint32_t group;       // OptionGroup bits
     const char *name;     // NULL if it has only a letter; one starting with X takes a single dash
     const char *argument; // NULL if it takes none
     const char *help;
@@ -36,13 +43,15 @@ typedef struct {
 
 // clang-format off
 static const OptionSpec specs[] = {
+    {KEY_PTX, OPTIONS_BUILD, "ptx", "FILE", "put this PTX in place of nvcc's own; repeatable"},
     {'e', OPTIONS_STEPS, NULL, "STEP", "apply a step; repeatable"},
     {'f', OPTIONS_STEPS, NULL, "SCRIPT", "apply the steps in a file, one to a line"},
     {KEY_FORCE, OPTIONS_STEPS, "force", NULL, "apply steps that cannot be proved safe"},
     {'o', OPTIONS_OUTPUT, "output", "FILE", "write the result here"},
     {KEY_CUBIN, OPTIONS_CUBIN, "cubin", "FILE", "write the machine code here"},
     {KEY_VIEW, OPTIONS_VIEW, "view", "ptx", "what to show the pressure beside"},
-    {'k', OPTIONS_INPUT, "kernel", "GLOB", "only these functions; repeatable"},
+    {'k', OPTIONS_INPUT | OPTIONS_BUILD, "kernel", "GLOB", "only these functions; repeatable"},
+    {KEY_MODULE, OPTIONS_INPUT, "module", "N", "only this module of a binary"},
     {KEY_ARCH, OPTIONS_ARCH, "arch", "sm_XX", "for this GPU, not the .target; repeatable"},
     {KEY_REGISTERS, OPTIONS_CALCULATOR, "registers", "N", "registers per thread"},
     {KEY_SHARED, OPTIONS_CALCULATOR, "shared", "BYTES", "static shared memory per block"},
@@ -54,6 +63,13 @@ static const OptionSpec specs[] = {
     {KEY_NO_PTXAS, OPTIONS_PTXAS, "no-ptxas", NULL, "analysis only; start no assembler"},
     {KEY_PTXAS, OPTIONS_PTXAS, "ptxas", "PATH", "the assembler to run"},
     {KEY_XPTXAS, OPTIONS_PTXAS, "Xptxas", "ARG", "pass this on to ptxas; repeatable"},
+    {KEY_PTXAS_LOG, OPTIONS_LOG, "ptxas-log", "FILE", "take ptxas's figures from a saved build log"},
+    {KEY_NVCC, OPTIONS_INPUT, "nvcc", "PATH", "the compiler for .cu files"},
+    {'I', OPTIONS_INPUT, NULL, "DIR", "where nvcc looks for headers; repeatable"},
+    {'D', OPTIONS_INPUT, NULL, "NAME[=VALUE]", "a macro for nvcc; repeatable"},
+    {KEY_XNVCC, OPTIONS_INPUT, "Xnvcc", "ARG", "pass this on to nvcc; repeatable"},
+    {KEY_SORT, OPTIONS_RANKING, "sort", "FIELD", "the worst kernels first"},
+    {KEY_TOP, OPTIONS_RANKING, "top", "N", "only the N worst (default field: registers)"},
     {KEY_JSON, OPTIONS_JSON, "json", NULL, "print JSON"},
     {'j', OPTIONS_INPUT, "jobs", "N", "use N threads (default: one for each core)"},
     {KEY_COLOR, OPTIONS_COMMON, "color", "WHEN", "auto, always or never"},
@@ -160,21 +176,33 @@ static void add_tool_arguments(Arena *arena, Strings *arguments, const char *val
                 VEC_PUSH(arena, arguments, slice_copy(arena, word));
 }
 
-static bool read_option(Reader *reader, const char *value) {
+// "-Xnvcc '-maxrregcount 32'" and "-Xnvcc -O3,-G" are two arguments each. Other commas and spaces
+// belong to a value, as in "arch=compute_90,code=sm_90" and "-I/My Headers".
+static void add_nvcc_arguments(Arena *arena, Strings *arguments, const char *value) {
+    for (const char *word = value + strspn(value, " "), *end; *word;
+         word = end + strspn(end, ", ")) {
+        bool holds_spaces = word[0] != '-' || word[1] == 'I' || word[1] == 'D';
+        bool holds_options = word[0] == '-' && word[1] == 'X';
+        for (end = word + 1; *end; end++)
+            if (*end == ' ' ? !holds_spaces || end[1] == '-'
+                            : *end == ',' && end[1] == '-' && !holds_options)
+                break;
+        VEC_PUSH(arena, arguments, slice_copy(arena, (Slice){word, (size_t)(end - word)}));
+    }
+}
+
+// What to read, and how much of it to show.
+static bool read_input_option(Reader *reader, const char *value) {
     Arena *arena = reader->arena;
     Options *options = reader->options;
     Settings *settings = &options->settings;
     int64_t number = 0;
-    int choice;
-    if (reader->spec->group & (OPTIONS_LAUNCH | OPTIONS_CALCULATOR))
-        return read_launch_option(reader, value);
     switch (reader->spec->key) {
-    case 'e':
-    case 'f':
-        VEC_PUSH(arena, &options->steps, (StepSource){reader->spec->key == 'f', value});
-        return true;
-    case 'h':
-        return options->help = true;
+    case 'D':
+    case 'I':
+        VEC_PUSH(arena, &settings->nvcc_arguments,
+                 format_string(arena, "-%c%s", reader->spec->key, value));
+        return *value || bad_value(reader, value, reader->spec->argument);
     case 'j':
         if (!read_number(reader, value, 1, 4096, &number))
             return false;
@@ -183,6 +211,45 @@ static bool read_option(Reader *reader, const char *value) {
     case 'k':
         VEC_PUSH(arena, &settings->kernels, value);
         return true;
+    case KEY_MODULE:
+        if (!read_number(reader, value, 1, INT32_MAX, &number))
+            return false;
+        settings->module = (uint32_t)number;
+        return true;
+    case KEY_NVCC:
+        settings->nvcc = value;
+        return true;
+    case KEY_PTXAS_LOG:
+        VEC_PUSH(arena, &settings->ptxas_logs, value);
+        return true;
+    case KEY_SORT:
+        options->sort = sort_field_named(value);
+        return options->sort ||
+               bad_value(reader, value, format_string(arena, "one of %s", sort_field_names(arena)));
+    case KEY_TOP:
+        return read_number(reader, value, 1, INT32_MAX, &options->top);
+    default:
+        add_nvcc_arguments(arena, &settings->nvcc_arguments, value);
+        return true;
+    }
+}
+
+static bool read_option(Reader *reader, const char *value) {
+    Arena *arena = reader->arena;
+    Options *options = reader->options;
+    Settings *settings = &options->settings;
+    int choice;
+    if (reader->spec->group & (OPTIONS_LAUNCH | OPTIONS_CALCULATOR))
+        return read_launch_option(reader, value);
+    if (reader->spec->group & (OPTIONS_INPUT | OPTIONS_LOG | OPTIONS_RANKING))
+        return read_input_option(reader, value);
+    switch (reader->spec->key) {
+    case 'e':
+    case 'f':
+        VEC_PUSH(arena, &options->steps, (StepSource){reader->spec->key == 'f', value});
+        return true;
+    case 'h':
+        return options->help = true;
     case 'o':
     case KEY_CUBIN:
         *(reader->spec->key == 'o' ? &options->output : &options->cubin) = value;
@@ -199,6 +266,9 @@ static bool read_option(Reader *reader, const char *value) {
         return options->json = true;
     case KEY_NO_PTXAS:
         return settings->no_ptxas = true;
+    case KEY_PTX:
+        VEC_PUSH(arena, &options->edited_ptx, value);
+        return true;
     case KEY_PTXAS:
         settings->ptxas = value;
         return true;
@@ -249,6 +319,8 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
             break;
         if (key == KEY_OPERAND) {
             VEC_PUSH(arena, &options->operands, optarg);
+            if (groups & OPTIONS_BUILD)
+                break;
             continue;
         }
         reader.spec = find_spec(word);
@@ -261,7 +333,7 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
         if (!read_option(&reader, optarg ? optarg : ""))
             return false;
     }
-    for (; optind < argc; optind++) // Whatever follows "--".
+    for (; optind < argc; optind++) // Whatever follows "--", or belongs to another program.
         VEC_PUSH(arena, &options->operands, argv[optind]);
     return !options->settings.grid || options->settings.sms ||
            fail(diagnostics, STATUS_BAD_CALL, "--grid needs --sms, the number of multiprocessors");
@@ -290,6 +362,8 @@ void options_print_help(FILE *out, uint32_t groups) {
         buffer_print(&usage, "%s %s", spelling(&arena, spec), spec->argument ? spec->argument : "");
         fprintf(out, "  %-24s %s\n", buffer_string(&usage), spec->help);
     }
+    if (groups & OPTIONS_RANKING)
+        fprintf(out, "\nFields: %s\n", sort_field_names(&arena));
     if (groups & OPTIONS_STEPS)
         fprintf(out,
                 "\nSteps:\n%s\n\nA PLACE is a line of the input, a label, or FILE:LINE in the "

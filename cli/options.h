@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/session.h"
+#include "results/ranking.h"
 #include "rewrite/script.h"
 
 // Commands name the groups of options that they take.
@@ -17,6 +18,9 @@ typedef enum {
     OPTIONS_LAUNCH = 1 << 8,
     OPTIONS_CALCULATOR = 1 << 9,
     OPTIONS_CUBIN = 1 << 10,
+    OPTIONS_LOG = 1 << 11,
+    OPTIONS_RANKING = 1 << 12,
+    OPTIONS_BUILD = 1 << 13, // with it, options end at the first operand
 } OptionGroup;
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
@@ -32,6 +36,9 @@ typedef struct {
     Strings operands;
     VEC(StepSource) steps;
     const char *output, *cubin;
+    Strings edited_ptx;
+    const SortField *sort;               // NULL: the inputs' order
+    int64_t top;                         // 0: all
     int64_t registers, shared, barriers; // the calculator's
     ColorChoice color;
     bool help, json, force;

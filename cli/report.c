@@ -1,18 +1,46 @@
 #include "cli/command.h"
 #include "driver/measure.h"
+#include "report/overview.h"
 #include "report/views.h"
 #include "results/json.h"
 
+static void show(Invocation *invocation, const Report *whole) {
+    const Options *options = &invocation->options;
+    Arena *arena = invocation->session.arena;
+    Ranking ranking = {0};
+    Report shown = *whole;
+    if (options->sort || options->top) {
+        ranking = rank_functions(arena, whole, options->sort, (uint32_t)options->top);
+        shown = ranked_report(arena, whole, &ranking, !options->top);
+    }
+    if (options->json) {
+        json_print(stdout, report_to_json("report", &shown));
+        return;
+    }
+    if (ranking.count && shown.count > 1)
+        print_ranking(&invocation->out, &ranking);
+    else
+        print_report(&invocation->out, &shown);
+    print_summary(&invocation->out, whole, options->top ? ranking.count : NONE);
+}
+
 static void run(Invocation *invocation) {
     Session *session = &invocation->session;
+    Strings arguments = invocation->options.operands;
+    if (!arguments.count) { // With no PTX to give their figures to, the logs are the input.
+        arguments = session->settings.ptxas_logs;
+        session->settings.ptxas_logs = (Strings){0};
+    }
+    if (!arguments.count) {
+        fail(session->diagnostics, STATUS_BAD_CALL, "an input is missing; usage: ptxlive report %s",
+             report_command.usage);
+        return;
+    }
     if (!session_find_ptxas(session))
         return;
-    Inputs inputs = inputs_find(session, &invocation->options.operands);
+    Inputs inputs = inputs_find(session, &arguments);
     Report report = measure_inputs(session, &inputs, (Detail){0});
-    if (invocation->options.json)
-        json_print(stdout, report_to_json("report", &report));
-    else
-        print_report(&invocation->out, &report);
+    show(invocation, &report);
 }
 
 const CommandSpec report_command = {
@@ -20,8 +48,11 @@ const CommandSpec report_command = {
     .summary = "How many registers are declared, live and used? What limits occupancy?",
     .usage = "[OPTION]... INPUT...",
     .example = "--arch sm_90 -k 'scan*' kernels.ptx",
-    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON,
-    .fewest_operands = 1,
+    .details =
+        "An INPUT is PTX, -, a .cu file, a folder, an object, a library, a program, a saved\n"
+        "--json report or a saved build log.\n",
+    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
+                     OPTIONS_LOG | OPTIONS_RANKING,
     .most_operands = NONE,
     .run = run,
 };

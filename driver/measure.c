@@ -1,11 +1,13 @@
 #include "driver/measure.h"
 
 #include "driver/listing.h"
+#include "driver/logged.h"
 #include "driver/outlook.h"
+#include "driver/progress.h"
+#include "driver/saved.h"
+#include "driver/split.h"
 #include "ptx/names.h"
 #include "toolchain/tools.h"
-
-enum { SKIPPED_NAMES_KEPT = 8 };
 
 // One module on one architecture.
 typedef struct {
@@ -72,6 +74,28 @@ static Strings kernels_to_assemble(Arena *arena, const ModuleJob *job) {
     return names;
 }
 
+static void note_recorded_options(const ModuleJob *job, const AssemblyJob *request,
+                                  TargetJob *target) {
+    uint32_t count = request->arguments.count - job->session->settings.ptxas_arguments.count;
+    Buffer text = {.arena = &target->arena};
+    for (uint32_t i = 0; i < count; i++)
+        buffer_print(&text, "%s %s", i ? "" : "assembled as in its own build, with",
+                     request->arguments.items[i]);
+    if (count)
+        add_note(&target->arena, &target->report, buffer_string(&text));
+}
+
+static void take_figures(const Session *session, const Assembly *assembly, TargetJob *target) {
+    VEC_EACH (note, &assembly->notes)
+        add_note(&target->arena, &target->report, *note);
+    if (assembly->succeeded) {
+        target->target = assembly->target;
+        target->report.ptxas_version = session->ptxas->version;
+    }
+    VEC_EACH (function, &target->report.functions)
+        take_logged(ptxas_log_find(&assembly->log, function->name, assembly->target), function);
+}
+
 static void assemble(const ModuleJob *job, TargetJob *target) {
     Session *session = job->session;
     Arena scratch = {0};
@@ -79,35 +103,21 @@ static void assemble(const ModuleJob *job, TargetJob *target) {
                            job->module,
                            target->target,
                            kernels_to_assemble(&scratch, job),
-                           session->settings.ptxas_arguments,
+                           ptxas_arguments_of(&scratch, &session->settings, job->input),
                            job->detail.inspect != NULL};
-    Assembly assembly = ptxas_assemble(session->ptxas, session->workspace, &scratch, &request,
-                                       &target->diagnostics);
-
-    VEC_EACH (note, &assembly.notes)
-        VEC_PUSH(&target->arena, &target->report.notes,
-                 slice_copy(&target->arena, slice_of(*note)));
-    if (assembly.succeeded) {
-        target->target = assembly.target;
-        target->report.ptxas_version = session->ptxas->version;
+    uint32_t idle = (uint32_t)MAX(atomic_load(&session->pool.idle_threads), 0);
+    Assemblies parts = assemble_in_parts(session, &scratch, &request,
+                                         job->detail.inspect ? 1 : idle + 1, &target->diagnostics);
+    if (parts.items[0].succeeded)
+        note_recorded_options(job, &request, target);
+    VEC_EACH (assembly, &parts) {
+        take_figures(session, assembly, target);
+        if (assembly->succeeded && job->detail.inspect)
+            job->detail.inspect(job->detail.context, &request, assembly, &target->arena,
+                                &target->report, &target->diagnostics);
+        assembly_discard(assembly);
     }
-    VEC_EACH (function, &target->report.functions) {
-        const LogEntry *entry = ptxas_log_find(&assembly.log, function->name, assembly.target);
-        function->has_ptxas = entry != NULL;
-        function->ptxas = entry ? entry->resources : NO_RESOURCES;
-    }
-    if (assembly.succeeded && job->detail.inspect)
-        job->detail.inspect(job->detail.context, &request, &assembly, &target->arena,
-                            &target->report, &target->diagnostics);
-    assembly_discard(&assembly);
     arena_free(&scratch);
-}
-
-static void add_note_once(Arena *arena, ModuleReport *report, const char *note) {
-    VEC_EACH (earlier, &report->notes)
-        if (string_is(*earlier, note))
-            return;
-    VEC_PUSH(arena, &report->notes, note);
 }
 
 static void add_outlooks(const ModuleJob *job, TargetJob *target) {
@@ -116,11 +126,10 @@ static void add_outlooks(const ModuleJob *job, TargetJob *target) {
     OutlookContext context = {&job->session->settings, job->input, &job->graph, job->demands,
                               gpu_find(target->target.number)};
     if (!context.gpu) {
-        add_note_once(
-            arena, report,
-            format_string(arena,
-                          "ptxlive does not know %s, so there is no estimate and no occupancy",
-                          report->arch));
+        add_note(arena, report,
+                 format_string(arena,
+                               "ptxlive does not know %s, so there is no estimate and no occupancy",
+                               report->arch));
         return;
     }
     for (uint32_t i = 0; i < job->functions.count; i++) {
@@ -129,7 +138,7 @@ static void add_outlooks(const ModuleJob *job, TargetJob *target) {
             continue;
         add_outlook(arena, &context, job->functions.items[i], function);
         if (function->estimate->caveat)
-            add_note_once(arena, report, function->estimate->caveat);
+            add_note(arena, report, function->estimate->caveat);
     }
 }
 
@@ -141,7 +150,9 @@ static void measure_target(void *context, uint32_t index) {
     VEC_EACH (function, &job->reports)
         VEC_PUSH(arena, &target->report.functions, *function);
 
-    if (job->session->ptxas)
+    if (job->session->log)
+        take_from_log(arena, job->session->log, target->target, &target->report);
+    else if (job->session->ptxas)
         assemble(job, target);
     else if (!job->session->settings.no_ptxas)
         VEC_PUSH(arena, &target->report.notes,
@@ -161,28 +172,39 @@ static void select_functions(ModuleJob *job, Arena *scratch, Measurement *measur
                      (FunctionReport){.name = slice_copy(arena, slice_of(name)),
                                       .demangled = slice_copy(arena, slice_of(demangled)),
                                       .ptxas = NO_RESOURCES});
-        } else if (measurement->skipped.count < SKIPPED_NAMES_KEPT) {
-            VEC_PUSH(arena, &measurement->skipped, slice_copy(arena, bare_name(demangled)));
+        } else {
+            measurement_skip(measurement, demangled);
         }
     }
 }
 
-static void plan_targets(ModuleJob *job, Arena *scratch, ModuleReport heading) {
-    const Settings *settings = &job->session->settings;
+static Targets wanted_targets(const ModuleJob *job, Arena *scratch) {
+    const Session *session = job->session;
+    if (job->input->targets.count)
+        return job->input->targets;
+    if (session->settings.targets.count)
+        return session->settings.targets;
     Target written = module_target(job->module);
-    VEC_EACH (target, &settings->targets)
+    Targets targets = {0};
+    if (session->log)
+        targets = logged_targets(scratch, session->log, job->module);
+    if (!targets.count)
+        VEC_PUSH(scratch, &targets, written.number ? written : DEFAULT_TARGET);
+    return targets;
+}
+
+static void plan_targets(ModuleJob *job, Arena *scratch, ModuleReport heading) {
+    Targets targets = wanted_targets(job, scratch);
+    VEC_EACH (target, &targets)
         VEC_PUSH(scratch, &job->targets, (TargetJob){.target = *target, .report = heading});
-    if (!settings->targets.count)
-        VEC_PUSH(
-            scratch, &job->targets,
-            (TargetJob){.target = written.number ? written : DEFAULT_TARGET, .report = heading});
 }
 
 static ModuleReport heading_for(Arena *arena, const Input *input, const PtxFile *file,
                                 uint32_t index) {
     const Module *module = file->modules.items[index];
-    ModuleReport report = {
-        .file = input->name, .index = index + 1, .is_one_of_many = file->modules.count > 1};
+    ModuleReport report = {.file = input->name,
+                           .index = input->modules_before + index + 1,
+                           .is_one_of_many = input->is_one_of_many || file->modules.count > 1};
     if (module->version)
         report.version = format_string(arena, "%u.%u", module->version / 10, module->version % 10);
     if (!span_is_empty(module->target_span))
@@ -221,6 +243,13 @@ void measurement_init(Measurement *measurement) {
     *measurement = (Measurement){.diagnostics.arena = &measurement->arena};
 }
 
+void measurement_skip(Measurement *measurement, const char *demangled) {
+    enum { NAMES_KEPT = 8 };
+    Arena *arena = &measurement->arena;
+    if (measurement->skipped.count < NAMES_KEPT)
+        VEC_PUSH(arena, &measurement->skipped, slice_copy(arena, bare_name(demangled)));
+}
+
 void measure_file(Session *session, const Input *input, const PtxFile *file, Detail detail,
                   Measurement *measurement) {
     for (uint32_t index = 0; index < file->modules.count; index++) {
@@ -245,6 +274,7 @@ typedef struct {
     const Inputs *inputs;
     Detail detail;
     Measurement *measurements;
+    Progress progress;
 } Batch;
 
 static void measure_input(void *context, uint32_t index) {
@@ -252,17 +282,27 @@ static void measure_input(void *context, uint32_t index) {
     const Input *input = &batch->inputs->items[index];
     Measurement *measurement = &batch->measurements[index];
     measurement_init(measurement);
-    Arena model = {0};
-    const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
-    if (file)
-        measure_file(batch->session, input, file, batch->detail, measurement);
-    arena_free(&model);
+    bool needs_code = batch->detail.listing || batch->detail.inspect;
+    if (input->kind != INPUT_PTX && !needs_code) {
+        measure_saved(batch->session, input, measurement);
+    } else {
+        Arena model = {0};
+        const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
+        if (file)
+            measure_file(batch->session, input, file, batch->detail, measurement);
+        arena_free(&model);
+    }
+    batch->progress.done++;
 }
 
 Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
-    Batch batch = {session, inputs, detail,
-                   ARENA_ARRAY(session->arena, Measurement, inputs->count)};
+    Batch batch = {.session = session,
+                   .inputs = inputs,
+                   .detail = detail,
+                   .measurements = ARENA_ARRAY(session->arena, Measurement, inputs->count)};
+    progress_start(&batch.progress, "measuring modules", inputs->count);
     pool_for(&session->pool, inputs->count, measure_input, &batch);
+    progress_end(&batch.progress);
 
     Report report = {0};
     Strings skipped = {0};

@@ -26,6 +26,9 @@ typedef struct {
 
 void measurement_init(Measurement *measurement);
 
+// Remembers a function that --kernel left out, to suggest if nothing matches.
+void measurement_skip(Measurement *measurement, const char *demangled);
+
 // Safe to call from several threads.
 void measure_file(Session *session, const Input *input, const PtxFile *file, Detail detail,
                   Measurement *measurement);
@@ -33,7 +36,8 @@ void measure_file(Session *session, const Input *input, const PtxFile *file, Det
 // Moves a measurement's results and messages into the session, and its modules into `report`.
 void measurement_collect(Session *session, Measurement *measurement, Report *report);
 
-// Measures all inputs, on all threads. One bad input does not hide the others.
+// Measures all inputs, on all threads. One bad input does not hide the others. Saved reports and
+// logs give their figures, unless the detail asks for code.
 Report measure_inputs(Session *session, const Inputs *inputs, Detail detail);
 
 // An error for each --kernel that matches nothing in the report.

@@ -102,10 +102,10 @@ static int64_t choose_block(const OutlookContext *context, const Function *kerne
 void add_outlook(Arena *arena, const OutlookContext *context, const Function *kernel,
                  FunctionReport *report) {
     const Settings *settings = context->settings;
+    Strings arguments = ptxas_arguments_of(arena, settings, context->input);
     Estimate *estimate = ARENA_NEW(arena, Estimate);
     *estimate = estimate_registers(&(EstimateQuestion){context->graph, context->demands, kernel,
-                                                       context->gpu,
-                                                       register_cap(&settings->ptxas_arguments)});
+                                                       context->gpu, register_cap(&arguments)});
     report->estimate = estimate;
 
     const Resources *ptxas = &report->ptxas;
@@ -124,5 +124,33 @@ void add_outlook(Arena *arena, const OutlookContext *context, const Function *ke
                      .barriers = ptxas->barriers != UNKNOWN ? ptxas->barriers : footprint.barriers};
     finish_occupancy(arena, context->gpu, settings, launch, occupancy);
     check_directives(arena, settings, kernel, occupancy);
+    report->occupancy = occupancy;
+}
+
+void add_saved_outlook(Arena *arena, const Settings *settings, const Gpu *gpu,
+                       FunctionReport *report) {
+    const Resources *ptxas = &report->ptxas;
+    OccupancyReport *occupancy = ARENA_NEW(arena, OccupancyReport);
+    *occupancy = (OccupancyReport){.basis = "ptxas", .block_source = "assumed"};
+    Launch launch = {ptxas->registers, ASSUMED_BLOCK, MAX(ptxas->shared, 0), 1};
+    if (report->occupancy) {
+        *occupancy = *report->occupancy;
+        launch = occupancy->figures.launch;
+    }
+    launch.barriers = ptxas->barriers != UNKNOWN ? ptxas->barriers : 1;
+    if (settings->dynamic_shared != UNKNOWN) {
+        launch.shared =
+            (ptxas->shared != UNKNOWN ? ptxas->shared : launch.shared) + settings->dynamic_shared;
+        occupancy->lacks_dynamic_shared = false;
+    }
+    int64_t bound = string_is(occupancy->block_source, "directive") ? launch.block : INT64_MAX;
+    if (block_threads(settings)) {
+        launch.block = block_threads(settings);
+        occupancy->block_source = "option";
+    }
+    finish_occupancy(arena, gpu, settings, launch, occupancy);
+    if (launch.block > bound)
+        forbid(occupancy,
+               format_string(arena, "its directives allow at most %" PRId64 " threads", bound));
     report->occupancy = occupancy;
 }

@@ -1,10 +1,26 @@
 #include "driver/session.h"
 
 #include "ptx/names.h"
+#include "support/files.h"
 #include "toolchain/tools.h"
+
+static bool read_logs(Session *session) {
+    PtxasLog *log = ARENA_NEW(session->arena, PtxasLog);
+    VEC_EACH (path, &session->settings.ptxas_logs) {
+        Slice bytes;
+        if (!file_read(session->arena, *path, &bytes, session->diagnostics) ||
+            !ptxas_log_add_saved(session->arena, log, file_display_name(*path), bytes,
+                                 session->diagnostics))
+            return false;
+    }
+    session->log = log;
+    return true;
+}
 
 bool session_find_ptxas(Session *session) {
     const Settings *settings = &session->settings;
+    if (settings->ptxas_logs.count)
+        return read_logs(session);
     if (settings->no_ptxas)
         return true;
     const char *path = tool_find(session->arena, settings->ptxas ? settings->ptxas : "ptxas");

@@ -4,12 +4,18 @@
 #include "support/pool.h"
 #include "toolchain/ptxas.h"
 
+typedef VEC(Target) Targets;
+
 typedef struct {
     Strings kernels; // globs; empty selects every function
-    VEC(Target) targets;
+    Targets targets;
     bool no_ptxas;
     const char *ptxas;
     Strings ptxas_arguments;
+    Strings ptxas_logs; // saved logs that stand in for ptxas
+    const char *nvcc;
+    Strings nvcc_arguments;
+    uint32_t module;        // the one module of each input to take, from 1; 0 for all
     uint32_t block[3];      // zeros if it was not given
     int64_t dynamic_shared; // UNKNOWN if it was not given
     int64_t grid, sms;      // 0 if they were not given
@@ -22,11 +28,12 @@ typedef struct {
     Diagnostics *diagnostics; // likewise
     Workspace *workspace;
     Pool pool;
-    const Ptxas *ptxas; // NULL if there is none, or none is wanted
+    const Ptxas *ptxas;  // NULL if there is none, or none is wanted
+    const PtxasLog *log; // from --ptxas-log, or NULL
 } Session;
 
 // Looks for ptxas, unless the settings say not to. Its absence is an error only if the user named
-// one. Returns false after an error.
+// one. With --ptxas-log, reads the logs instead. Returns false after an error.
 bool session_find_ptxas(Session *session);
 
 // Whether --kernel selects a function.

@@ -31,6 +31,16 @@ const char *short_name(Arena *arena, const char *demangled, size_t width) {
     return elide(arena, printable(arena, slice_of(without_namespaces(arena, qualified))), width);
 }
 
+const char *module_label(Arena *arena, const ModuleReport *module, size_t width) {
+    Buffer label = {.arena = arena};
+    buffer_print(&label, "%s", path_base(module->file));
+    if (module->is_one_of_many)
+        buffer_print(&label, " #%u", module->index);
+    if (module->arch)
+        buffer_print(&label, ", %s", module->arch);
+    return elide(arena, printable(arena, buffer_slice(&label)), width);
+}
+
 void print_module_heading(Terminal *terminal, const ModuleReport *module) {
     Arena *arena = terminal->arena;
     Buffer details = {.arena = arena};

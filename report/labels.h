@@ -8,6 +8,9 @@
 // parameters, then the namespaces, and last the middle of the template arguments.
 const char *short_name(Arena *arena, const char *demangled, size_t width);
 
+// "libfluid.so #3, sm_90", in at most `width` characters.
+const char *module_label(Arena *arena, const ModuleReport *module, size_t width);
+
 // "fluid.ptx  PTX 9.0, sm_90, ptxas 13.0.88"
 void print_module_heading(Terminal *terminal, const ModuleReport *module);
 void print_notes(Terminal *terminal, const ModuleReport *module);

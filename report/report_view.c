@@ -1,16 +1,25 @@
 // The table of `report`.
 #include "ptx/names.h"
 #include "report/labels.h"
+#include "report/overview.h"
 #include "report/table.h"
 #include "report/views.h"
+#include "support/unicode.h"
 
 #include <inttypes.h>
 
-static bool has_ptxas_figures(const ModuleReport *module) {
-    VEC_EACH (function, &module->functions)
-        if (function->has_ptxas)
-            return true;
-    return false;
+// The groups of columns that have something to show.
+typedef struct {
+    bool analysis, ptxas;
+} Columns;
+
+static Columns columns_for(const ModuleReport *module) {
+    Columns columns = {0};
+    VEC_EACH (function, &module->functions) {
+        columns.analysis |= function->declared != UNKNOWN;
+        columns.ptxas |= function->has_ptxas;
+    }
+    return columns;
 }
 
 static void add_ptxas_cells(Table *table, const FunctionReport *function) {
@@ -32,26 +41,28 @@ static const char *estimate_text(Arena *arena, const Estimate *estimate) {
                          estimate->low, estimate->high);
 }
 
-static void add_function(Table *table, const FunctionReport *function, bool with_ptxas) {
+static void add_function(Table *table, const FunctionReport *function, Columns columns) {
     Arena *arena = table->terminal->arena;
     const OccupancyReport *occupancy = function->occupancy;
     table_row(table, PLAIN, "");
-    table_cell(table, PLAIN, figure_text(arena, function->declared));
-    table_cell(table, PLAIN, figure_text(arena, function->peak.registers));
-    table_cell(table, PLAIN, estimate_text(arena, function->estimate));
-    if (with_ptxas)
+    if (columns.analysis) {
+        table_cell(table, PLAIN, figure_text(arena, function->declared));
+        table_cell(table, PLAIN, figure_text(arena, function->peak.registers));
+        table_cell(table, PLAIN, estimate_text(arena, function->estimate));
+    }
+    if (columns.ptxas)
         add_ptxas_cells(table, function);
     if (occupancy)
         table_cell(table, occupancy->cannot_run ? RED : PLAIN, occupancy_cell(arena, occupancy));
 }
 
-static void add_heading(Table *table, bool with_ptxas) {
+static void add_heading(Table *table, Columns columns) {
+    static const char *const analysis_columns[] = {"declared", "live", "estimate"};
     static const char *const ptxas_columns[] = {"ptxas", "spills", "stack", "shared"};
     table_row(table, DIM, "kernel");
-    table_cell(table, DIM, "declared");
-    table_cell(table, DIM, "live");
-    table_cell(table, DIM, "estimate");
-    for (size_t i = 0; with_ptxas && i < COUNT_OF(ptxas_columns); i++)
+    for (size_t i = 0; columns.analysis && i < COUNT_OF(analysis_columns); i++)
+        table_cell(table, DIM, analysis_columns[i]);
+    for (size_t i = 0; columns.ptxas && i < COUNT_OF(ptxas_columns); i++)
         table_cell(table, DIM, ptxas_columns[i]);
     table->left_aligned = 1U << VEC_LAST(&table->rows).count;
     table_cell(table, DIM, "occupancy");
@@ -84,7 +95,7 @@ static void fill_names(Table *table, const ModuleReport *module) {
     for (uint32_t i = 0; i < module->functions.count; i++) {
         const FunctionReport *function = &module->functions.items[i];
         const char *name = row_name(arena, function, width);
-        if (name_map_get(&uses, slice_of(name))) {
+        if (name_map_get(&uses, slice_of(name)) && function->line != UNKNOWN) {
             const char *where = format_string(arena, " (line %" PRId64 ")", function->line);
             name = format_string(arena, "%s%s",
                                  row_name(arena, function, table->terminal->width - strlen(where)),
@@ -142,6 +153,16 @@ static void print_legend(Terminal *terminal, const ModuleReport *module) {
                            "dynamic shared memory is not counted; --dynamic-shared gives its size");
 }
 
+// Its names are still to be filled in.
+static Table figures_table(Terminal *terminal, const ModuleReport *module) {
+    Columns columns = columns_for(module);
+    Table table = {.terminal = terminal};
+    add_heading(&table, columns);
+    VEC_EACH (function, &module->functions)
+        add_function(&table, function, columns);
+    return table;
+}
+
 static void print_module(Terminal *terminal, const ModuleReport *module) {
     print_module_heading(terminal, module);
     print_notes(terminal, module);
@@ -150,11 +171,7 @@ static void print_module(Terminal *terminal, const ModuleReport *module) {
         return;
     }
 
-    bool with_ptxas = has_ptxas_figures(module);
-    Table table = {.terminal = terminal};
-    add_heading(&table, with_ptxas);
-    VEC_EACH (function, &module->functions)
-        add_function(&table, function, with_ptxas);
+    Table table = figures_table(terminal, module);
     fill_names(&table, module);
     terminal_newline(terminal);
     table_print(&table);
@@ -173,4 +190,33 @@ void print_report(Terminal *terminal, const Report *report) {
         print_module(&local, module);
         arena_free(&scratch);
     }
+}
+
+// Modules that share a note say it once.
+static void print_ranked_notes(Terminal *terminal, const Ranking *ranking) {
+    ModuleReport all = {0};
+    VEC_EACH (ranked, ranking)
+        VEC_EACH (note, &ranked->module->notes)
+            add_note(terminal->arena, &all, *note);
+    print_notes(terminal, &all);
+}
+
+void print_ranking(Terminal *terminal, const Ranking *ranking) {
+    Arena *arena = terminal->arena;
+    ModuleReport all = {0};
+    VEC_EACH (ranked, ranking)
+        VEC_PUSH(arena, &all.functions, *ranked->function);
+    Table table = figures_table(terminal, &all);
+    for (uint32_t i = 0; i < ranking->count; i++) {
+        const Ranked *ranked = &ranking->items[i];
+        const char *where = module_label(arena, ranked->module, terminal->width / 2);
+        size_t room = terminal->width - text_width(slice_of(where)) - strlen("  ()");
+        const char *name =
+            format_string(arena, "%s  (%s)", row_name(arena, ranked->function, room), where);
+        table.rows.items[i + 1].items[0].text = printable(arena, slice_of(name));
+    }
+    table_print(&table);
+    terminal_newline(terminal);
+    print_ranked_notes(terminal, ranking);
+    print_legend(terminal, &all);
 }

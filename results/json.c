@@ -96,6 +96,7 @@ static json_t *occupancy_to_json(const OccupancyReport *report) {
     json_object_set_new(object, "best", step_to_json(&figures->best));
     json_object_set_new(object, "other_block", step_to_json(&figures->other_block));
     json_object_set_new(object, "cannot_run", json_text(report->cannot_run));
+    json_object_set_new(object, "lacks_dynamic_shared", json_boolean(report->lacks_dynamic_shared));
     json_object_set_new(object, "grid", grid_to_json(report));
     return object;
 }
@@ -128,17 +129,23 @@ static json_t *code_to_json(const Listing *listing) {
     return code;
 }
 
+static json_t *peak_to_json(const Peak *peak) {
+    if (peak->registers == UNKNOWN)
+        return json_null();
+    return json_pack("{s:o, s:o, s:o}", "registers", json_figure(peak->registers), "predicates",
+                     json_figure(peak->predicates), "line", json_figure(peak->line));
+}
+
 json_t *function_to_json(const FunctionReport *f) {
-    json_t *peak =
-        json_pack("{s:o, s:o, s:o}", "registers", json_figure(f->peak.registers), "predicates",
-                  json_figure(f->peak.predicates), "line", json_figure(f->peak.line));
+    if (f->saved)
+        return json_loads(f->saved, 0, NULL);
     json_t *object = json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
                                json_text(f->name), "demangled", json_text(f->demangled), "kind",
                                f->is_kernel ? "kernel" : "function", "line", json_figure(f->line),
                                "instructions", json_figure(f->instructions), "blocks",
                                json_figure(f->blocks), "declared", json_figure(f->declared), "peak",
-                               peak, "estimate", estimate_to_json(f->estimate), "ptxas",
-                               f->has_ptxas ? resources_to_json(&f->ptxas) : json_null(),
+                               peak_to_json(&f->peak), "estimate", estimate_to_json(f->estimate),
+                               "ptxas", f->has_ptxas ? resources_to_json(&f->ptxas) : json_null(),
                                "occupancy", occupancy_to_json(f->occupancy));
     if (f->listing)
         json_object_set_new(object, "code", code_to_json(f->listing));
@@ -149,6 +156,11 @@ static json_t *module_to_json(const ModuleReport *m) {
     json_t *functions = json_array();
     VEC_EACH (function, &m->functions)
         json_array_append_new(functions, function_to_json(function));
+    if (m->saved) {
+        json_t *module = json_loads(m->saved, 0, NULL);
+        json_object_set_new(module, "functions", functions);
+        return module;
+    }
     return json_pack("{s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "file", json_text(m->file),
                      "index", m->index, "version", json_text(m->version), "target",
                      json_text(m->target), "arch", json_text(m->arch), "ptxas_version",

@@ -6,3 +6,10 @@ const FunctionReport *find_function(const ModuleReport *module, const char *name
             return function;
     return NULL;
 }
+
+void add_note(Arena *arena, ModuleReport *module, const char *note) {
+    VEC_EACH (earlier, &module->notes)
+        if (string_is(*earlier, note))
+            return;
+    VEC_PUSH(arena, &module->notes, slice_copy(arena, slice_of(note)));
+}

@@ -55,14 +55,19 @@ static inline int64_t blocks_to_fill(const OccupancyReport *report) {
 typedef struct {
     const char *name, *demangled;
     bool is_kernel;
-    int64_t line, instructions, blocks, declared;
+    int64_t line, instructions, blocks, declared; // UNKNOWN, like the peak, if only a log is known
     Peak peak;
     bool has_ptxas;
     Resources ptxas;
     const Estimate *estimate;         // NULL for a device function, and on an unknown GPU
     const OccupancyReport *occupancy; // likewise
     const Listing *listing;           // NULL unless it was asked for
+    // Its JSON, if it was read from a saved report. That is printed again as it was, so fields that
+    // this version does not know survive. Whoever changes a figure clears it.
+    const char *saved;
 } FunctionReport;
+
+typedef VEC(FunctionReport) FunctionReports;
 
 // One module on one architecture.
 typedef struct {
@@ -73,10 +78,14 @@ typedef struct {
     const char *arch;
     const char *ptxas_version; // NULL if ptxas gave no figures
     Strings notes;
-    VEC(FunctionReport) functions;
+    FunctionReports functions;
+    const char *saved; // as for a function; it has no functions in it
 } ModuleReport;
 
 typedef VEC(ModuleReport) Report;
 
 // NULL if the module has no such function.
 const FunctionReport *find_function(const ModuleReport *module, const char *name);
+
+// Adds a copy of a note, unless the module has it already.
+void add_note(Arena *arena, ModuleReport *module, const char *note);

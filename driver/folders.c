@@ -1,0 +1,79 @@
+// The PTX files in a folder, with what nvcc --keep and Triton leave beside them.
+#include "driver/search.h"
+#include "support/files.h"
+#include "toolchain/cuobjdump.h"
+#include "toolchain/ptxas_options.h"
+
+#include <jansson.h>
+
+static const char extension[] = ".ptx";
+
+static Slice without_extension(const char *path) {
+    return (Slice){path, strlen(path) - strlen(extension)};
+}
+
+static json_int_t integer_field(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+void add_triton_metadata(Arena *arena, Input *input) {
+    enum { WARP = 32, MOST_WARPS = 1024 };
+    if (!slice_ends_with(slice_of(input->path), extension))
+        return;
+    const char *path = format_string(arena, "%.*s.json", SLICE_ARG(without_extension(input->path)));
+    json_t *metadata = is_regular_file(path) ? json_load_file(path, 0, NULL) : NULL;
+    json_int_t warps = integer_field(metadata, "num_warps");
+    json_int_t shared = integer_field(metadata, "shared");
+    if (warps > 0 && warps <= MOST_WARPS && shared >= 0 && shared <= INT32_MAX) {
+        const char *options = json_string_value(json_object_get(metadata, "ptx_options"));
+        input->block = (uint32_t)warps * WARP;
+        input->dynamic_shared = shared;
+        input->ptxas_options = code_options(arena, slice_of(options ? options : ""));
+        if (json_is_false(json_object_get(metadata, "enable_fp_fusion")))
+            VEC_PUSH(arena, &input->ptxas_options, "--fmad=false");
+    }
+    json_decref(metadata);
+}
+
+// For several targets, --keep names the PTX of x.cu "x.compute_80.ptx" and so on. Returns the "x".
+static Slice split_kept_name(const char *path, Target *target) {
+    Slice stem = without_extension(path);
+    const char *dot = memrchr(stem.data, '.', stem.length);
+    if (dot && target_parse(slice_from(stem, (size_t)(dot - path) + 1), target))
+        stem.length = (size_t)(dot - path);
+    return stem;
+}
+
+// The fat binary that --keep leaves records what ptxas was given. The PTX is of use without it.
+static Strings kept_options(Search *search, Slice stem) {
+    Arena *arena = &search->arena;
+    const char *path = format_string(arena, "%.*s.fatbin", SLICE_ARG(stem));
+    Diagnostics ignored = {.arena = arena};
+    PtxDump dump;
+    if (!is_regular_file(path) ||
+        !cuobjdump_ptx(search->workspace, arena, path, path, &dump, &ignored) ||
+        !dump.modules.count)
+        return (Strings){0};
+    return dump.modules.items[0].ptxas_options;
+}
+
+void search_folder(Search *search) {
+    Arena *arena = &search->arena;
+    Strings paths = {0};
+    find_files(arena, search->argument, extension, &paths, &search->diagnostics);
+    if (!paths.count && !search->diagnostics.errors)
+        diagnose(&search->diagnostics, SEVERITY_ERROR, search->argument,
+                 "there is no PTX in this folder or below it; `nvcc --keep` leaves .ptx files, or "
+                 "name a .cu file, an object or a program");
+
+    Variants variants = {0};
+    VEC_EACH (path, &paths) {
+        Variant variant = {.input = {.name = *path, .path = *path}};
+        Slice stem = split_kept_name(*path, &variant.target);
+        variant.source = hash_slice(variant.target.number ? stem : slice_of(*path));
+        variant.input.ptxas_options = kept_options(search, stem);
+        add_triton_metadata(arena, &variant.input);
+        VEC_PUSH(arena, &variants, variant);
+    }
+    add_variants(search, &variants);
+}

@@ -1,0 +1,21 @@
+// Edited PTX that is to stand in for what nvcc generates, and the checks that it still fits.
+#pragma once
+
+#include "ptx/target.h"
+#include "support/diagnostics.h"
+
+typedef struct {
+    const PtxFile *file;
+    const Module *module;
+    bool is_used;
+} Replacement;
+
+typedef VEC(Replacement) Replacements;
+
+// The replacement for a module that nvcc generated from `source`. NULL if none shares a kernel with
+// it, and NULL after an error if one does but is stale or for another target.
+Replacement *find_replacement(Arena *scratch, const Replacements *replacements, const Module *fresh,
+                              const char *source, Diagnostics *diagnostics);
+
+// "scan, reduce, ...": a module's kernels, or with none its functions.
+const char *list_kernels(Arena *arena, const Module *module);
