@@ -5,6 +5,8 @@
 #include "toolchain/ptxas_options.h"
 #include "toolchain/tools.h"
 
+#include <stdlib.h>
+
 Command nvcc_with_option(Arena *arena, const Command *command, const char *option) {
     // A launcher such as `env` or `nice` may come before nvcc.
     const Strings *words = &command->arguments;
@@ -42,6 +44,8 @@ static void add_setting(Arena *arena, NvccPlan *plan, Slice line) {
 }
 
 static void read_plan_line(Arena *arena, NvccPlan *plan, Slice line) {
+    if (slice_starts_with(line, "NVCC_")) // nvcc only echoes these from the environment.
+        return;
     if (is_setting(line)) {
         add_setting(arena, plan, line);
     } else if (slice_starts_with(line, "cicc ") || slice_starts_with(line, "\"$CICC_PATH/cicc\"")) {
@@ -60,6 +64,17 @@ bool nvcc_plan(Workspace *workspace, Arena *arena, const Command *command, NvccP
     Outcome outcome;
     if (!process_run(workspace, arena, &dry_run, &outcome, diagnostics))
         return false;
+    // nvcc 12 fails a dry run that has several threads. The option that comes last holds.
+    if (outcome.exit_code != 0 && slice_contains(outcome.err, "Could not open input file")) {
+        const char *flags = getenv("NVCC_APPEND_FLAGS");
+        dry_run.environment = (Strings){0};
+        VEC_EACH (setting, &command->environment)
+            VEC_PUSH(arena, &dry_run.environment, *setting);
+        VEC_PUSH(arena, &dry_run.environment,
+                 format_string(arena, "NVCC_APPEND_FLAGS=%s --threads=1", flags ? flags : ""));
+        if (!process_run(workspace, arena, &dry_run, &outcome, diagnostics))
+            return false;
+    }
     *plan = (NvccPlan){.is_known = outcome.exit_code == 0};
     Slice streams[] = {outcome.err, outcome.out}; // A wrapper script may have joined them.
     for (size_t i = 0; i < COUNT_OF(streams); i++)

@@ -1,0 +1,24 @@
+# Runs the commands in docs/build.md, in a copy of the samples.
+
+# follow_guide HEADING [with-gpu] runs the commands of one section, and checks that each prints the
+# lines that the guide shows. Commands marked "# on a GPU" run only when asked for.
+follow_guide() {
+    local line said="" ran=0
+    cp -r "$SAMPLES" samples
+    PATH=$(dirname "$PTXLIVE"):$PATH
+    while IFS= read -r line <&4; do
+        if [[ $line == '$ '*'# on a GPU' && ${2:-} != with-gpu ]]; then
+            said=skipped
+        elif [[ $line == '$ '* ]]; then
+            eval "${line#'$ '}" >"$BATS_TEST_TMPDIR/said" 2>&1 || { cat "$BATS_TEST_TMPDIR/said" && return 1; }
+            said=$(<"$BATS_TEST_TMPDIR/said")
+            ran=$((ran + 1))
+        elif [[ $said != skipped && $line != ... ]]; then
+            contains $'\n'"$said"$'\n' $'\n'"$line"$'\n' || return
+        fi
+    done 4< <(awk -v heading="## $1" '
+        /^## / { inside = $0 == heading }
+        /^```/ { shown = $0 == "```console"; next }
+        inside && shown' "$ROOT/docs/build.md")
+    ((ran > 0))
+}
