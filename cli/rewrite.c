@@ -2,26 +2,44 @@
 #include "driver/compare.h"
 #include "report/views.h"
 #include "results/json.h"
+#include "toolchain/tools.h"
+
+static bool is_stdout(const char *path) {
+    return path && string_is(path, "-");
+}
+
+static const char *what_is_wrong(const Options *options) {
+    if (is_stdout(options->output) + is_stdout(options->cubin) + options->json > 1)
+        return "only one of -o, --cubin and --json can have standard output";
+    if (options->cubin && options->settings.no_ptxas)
+        return "--cubin needs ptxas, so it cannot go with --no-ptxas";
+    if (options->cubin && options->output && string_is(options->cubin, options->output))
+        return "-o and --cubin name the same file";
+    return NULL;
+}
 
 static void run(Invocation *invocation) {
     Session *session = &invocation->session;
     const Options *options = &invocation->options;
-    bool ptx_to_stdout = options->output && string_is(options->output, "-");
-    if (ptx_to_stdout && options->json) {
-        fail(session->diagnostics, STATUS_BAD_CALL, "--json and -o - cannot share standard output");
+    if (what_is_wrong(options)) {
+        fail(session->diagnostics, STATUS_BAD_CALL, "%s", what_is_wrong(options));
         return;
     }
     Script script = {0};
     if (!options_read_steps(session->arena, options, &script, session->diagnostics) ||
-        !session_find_ptxas(session))
+        !session_find_ptxas(session) ||
+        (options->cubin && !session->ptxas &&
+         !tool_require(session->arena, "ptxas", "for --cubin", session->diagnostics)))
+        return;
+    const Input *input = input_choose(session, options->operands.items[0]);
+    if (!input)
         return;
 
-    Inputs inputs = inputs_find(session, &options->operands);
-    RewriteJob job = {&inputs.items[0], &script, options->force, options->output};
+    RewriteJob job = {input, &script, options->force, options->output, options->cubin};
     RewriteReport report = {0};
     if (!rewrite_and_compare(session, &job, &report))
         return;
-    if (ptx_to_stdout)
+    if (is_stdout(options->output) || is_stdout(options->cubin))
         invocation->out = terminal_open(session->arena, stderr, false);
     if (options->json)
         json_print(stdout, rewrite_to_json(&report));
@@ -36,7 +54,7 @@ const CommandSpec rewrite_command = {
     .example = "gather.ptx -e 'barrier free every 4 loads' -o tuned.ptx",
     .details = "Without -o it compares and writes nothing.\n",
     .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
-                     OPTIONS_OUTPUT | OPTIONS_STEPS,
+                     OPTIONS_OUTPUT | OPTIONS_CUBIN | OPTIONS_STEPS,
     .fewest_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -9,7 +9,7 @@ typedef struct {
     const Input *input;
     const Script *script;
     bool force;
-    const char *output; // NULL: write no PTX
+    const char *output, *cubin; // NULL for one that is not wanted
 } RewriteJob;
 
 // Nothing is written after an error. Returns false if there is not even a report to show.

@@ -136,6 +136,16 @@ static json_t *peak_to_json(const Peak *peak) {
                      json_figure(peak->predicates), "line", json_figure(peak->line));
 }
 
+static json_t *machine_to_json(const MachineCode *machine) {
+    json_t *batches = json_array(), *mix = json_object();
+    VEC_EACH (batch, &machine->batches)
+        json_array_append_new(batches, json_integer(batch->loads));
+    for (SassClass class = 0; class < SASS_CLASS_COUNT; class ++)
+        json_object_set_new(mix, sass_class_name(class), json_integer(count_class(machine, class)));
+    return json_pack("{s:i, s:o, s:o}", "instructions", machine->code->code.count, "load_batches",
+                     batches, "mix", mix);
+}
+
 json_t *function_to_json(const FunctionReport *f) {
     if (f->saved)
         return json_loads(f->saved, 0, NULL);
@@ -147,6 +157,8 @@ json_t *function_to_json(const FunctionReport *f) {
                                peak_to_json(&f->peak), "estimate", estimate_to_json(f->estimate),
                                "ptxas", f->has_ptxas ? resources_to_json(&f->ptxas) : json_null(),
                                "occupancy", occupancy_to_json(f->occupancy));
+    if (f->machine)
+        json_object_set_new(object, "machine_code", machine_to_json(f->machine));
     if (f->listing)
         json_object_set_new(object, "code", code_to_json(f->listing));
     return object;

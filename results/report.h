@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/estimate.h"
+#include "results/machine_code.h"
 #include "toolchain/ptxas_log.h"
 
 // Registers are indexes into Listing.registers.
@@ -62,6 +63,7 @@ typedef struct {
     const Estimate *estimate;         // NULL for a device function, and on an unknown GPU
     const OccupancyReport *occupancy; // likewise
     const Listing *listing;           // NULL unless it was asked for
+    const MachineCode *machine;       // likewise
     // Its JSON, if it was read from a saved report. That is printed again as it was, so fields that
     // this version does not know survive. Whoever changes a figure clears it.
     const char *saved;

@@ -63,6 +63,10 @@ static void expect_order(Site *site, const Trip *trip) {
     bool is_hoist = lands_above(site, trip->run, trip->landing);
     expect(site, (Effect){.kind = EFFECT_ORDER,
                           .amount = is_hoist,
+                          .line = draft_nearest_origin(
+                              site->draft, instruction_at(site->facts, is_hoist ? trip->run.last
+                                                                                : trip->run.first)
+                                               ->span.begin),
                           .earlier = is_hoist ? moved : passed,
                           .later = is_hoist ? passed : moved});
 }
@@ -85,6 +89,17 @@ static bool agrees_with(Site *site, const Trip *trip, const Trip *other) {
     return true;
 }
 
+// Going into or out of { } is a move even if it passes no instruction.
+static bool is_in_place(Site *site, const Trip *trip) {
+    const Landing *landing = &trip->landing;
+    bool is_beside =
+        landing->instruction == trip->run.first || landing->instruction == trip->run.last + 1;
+    return landing->block == site->facts->cfg.block_of[trip->run.first] &&
+           landing->instruction >= trip->run.first && landing->instruction <= trip->run.last + 1 &&
+           !(is_beside &&
+             name_lost_at(site->function, trip->run.first, landing->point.offset).length);
+}
+
 static void make_trip(Site *site, const Trip *trip) {
     Insertion insertion = insertion_open(&site->editor, trip->landing.point);
     for (uint32_t i = trip->run.first; i <= trip->run.last; i++) {
@@ -105,9 +120,7 @@ void step_move(Site *site) {
         Trip trip = {.run = runs.items[i]};
         if (!find_landing(site, nearest_place(site, &places, trip.run), &trip.landing))
             return;
-        if (trip.landing.block == site->facts->cfg.block_of[trip.run.first] &&
-            trip.landing.instruction >= trip.run.first &&
-            trip.landing.instruction <= trip.run.last + 1) {
+        if (is_in_place(site, &trip)) {
             pass_over(site, trip.run.first, "%s is at that place already",
                       quote(site, trip.run.first));
             continue;

@@ -339,7 +339,7 @@ static void prefetch_loop(Site *site, const PrefetchPlan *plan) {
                     .exit_labelled = ARENA_ARRAY(arena, bool, facts->cfg.count)};
     rewrite_loop(&p);
     acted(site, "loop");
-    expect(site, (Effect){.kind = EFFECT_OWN_LOADS, .amount = p.depth});
+    expect(site, (Effect){.kind = EFFECT_BATCH, .amount = p.depth});
 }
 
 void step_prefetch(Site *site) {

@@ -1,0 +1,8 @@
+// One function's figures in two versions, side by side.
+#pragma once
+
+#include "report/terminal.h"
+#include "results/report.h"
+
+void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
+                      const char *before_title, const char *after_title);
