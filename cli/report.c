@@ -38,8 +38,7 @@ static void run(Invocation *invocation) {
     }
     if (!session_find_ptxas(session))
         return;
-    Inputs inputs = inputs_find(session, &arguments);
-    Report report = measure_inputs(session, &inputs, (Detail){0});
+    Report report = measure_arguments(session, &arguments);
     show(invocation, &report);
 }
 

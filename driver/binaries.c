@@ -3,6 +3,8 @@
 #include "support/files.h"
 #include "toolchain/cuobjdump.h"
 
+#include <unistd.h>
+
 // A binary does not say which source a module came from, but its kernels' names do.
 static uint64_t hash_kernel_names(Slice text) {
     uint64_t hash = 0;
@@ -29,27 +31,88 @@ static void explain_no_ptx(Search *search, const PtxDump *dump) {
              dump->has_machine_code ? "only machine code" : "or it has no device code");
 }
 
+typedef struct {
+    Search *search;
+    PtxDump dump;
+    atomic_bool has_ended;
+    bool is_written;
+    pthread_mutex_t lock; // for what follows, and for the dump's modules
+    Arena arena;
+    VEC(Measurement *) early; // of the first modules
+} Unpacking;
+
+static Input input_at(const Unpacking *unpacking, uint32_t index) {
+    const DumpedModule *module = &unpacking->dump.modules.items[index];
+    return (Input){.name = file_display_name(unpacking->search->argument),
+                   .path = unpacking->dump.path,
+                   .offset = module->offset,
+                   .length = module->length,
+                   .modules_before = index,
+                   .ptxas_options = module->ptxas_options};
+}
+
+// False if cuobjdump has not yet written another module.
+static bool work_on_next(Unpacking *unpacking) {
+    Diagnostics ignored = {.arena = &unpacking->arena}; // The final scan will say it.
+    pthread_mutex_lock(&unpacking->lock);
+    uint32_t index = unpacking->early.count;
+    if (index == unpacking->dump.modules.count)
+        dump_scan(&unpacking->arena, &unpacking->dump, false, &ignored);
+    bool is_ready = index < unpacking->dump.modules.count;
+    Input input = is_ready ? input_at(unpacking, index) : (Input){0};
+    if (is_ready)
+        VEC_PUSH(&unpacking->arena, &unpacking->early, NULL);
+    pthread_mutex_unlock(&unpacking->lock);
+    if (!is_ready)
+        return false;
+
+    Measurement *measurement = unpacking->search->work(unpacking->search->session, &input);
+    pthread_mutex_lock(&unpacking->lock);
+    unpacking->early.items[index] = measurement;
+    pthread_mutex_unlock(&unpacking->lock);
+    return true;
+}
+
+// The first job runs cuobjdump, and the others work on its output for as long as that takes.
+static void unpack(void *context, uint32_t job) {
+    enum { PAUSE_MICROSECONDS = 10000 };
+    Unpacking *unpacking = context;
+    Search *search = unpacking->search;
+    if (job == 0) {
+        unpacking->is_written =
+            dump_write(search->session->workspace, file_display_name(search->argument),
+                       &unpacking->dump, &search->diagnostics);
+        unpacking->has_ended = true;
+    }
+    while (!unpacking->has_ended)
+        if (!work_on_next(unpacking))
+            usleep(PAUSE_MICROSECONDS);
+}
+
 void search_binary(Search *search, const char *path) {
     Arena *arena = &search->arena;
-    const char *name = file_display_name(search->argument);
-    PtxDump dump;
-    if (!cuobjdump_ptx(search->workspace, arena, name, path, &dump, &search->diagnostics))
+    Session *session = search->session;
+    Unpacking unpacking = {.search = search, .lock = PTHREAD_MUTEX_INITIALIZER};
+    PtxDump *dump = &unpacking.dump;
+    if (!dump_prepare(session->workspace, arena, file_display_name(search->argument), path, dump,
+                      &search->diagnostics))
         return;
-    if (!dump.modules.count)
-        explain_no_ptx(search, &dump);
+    pool_for(&session->pool, search->work ? session->pool.threads : 1, unpack, &unpacking);
+    // If cuobjdump failed, the modules that it finished are still of use.
+    if (dump_scan(&unpacking.arena, dump, unpacking.is_written, &search->diagnostics) &&
+        unpacking.is_written && !dump->modules.count)
+        explain_no_ptx(search, dump);
+    arena_adopt(arena, &unpacking.arena);
 
     Variants variants = {0};
-    VEC_EACH (module, &dump.modules) {
-        Input input = {.name = name,
-                       .path = dump.path,
-                       .offset = module->offset,
-                       .length = module->length,
-                       .modules_before = variants.count,
-                       .is_one_of_many = dump.modules.count > 1,
-                       .ptxas_options = module->ptxas_options};
-        VEC_PUSH(arena, &variants, (Variant){.input = input, .target = module->target});
+    for (uint32_t i = 0; i < dump->modules.count; i++) {
+        Variant variant = {.input = input_at(&unpacking, i),
+                           .target = dump->modules.items[i].target};
+        variant.input.is_one_of_many = dump->modules.count > 1;
+        variant.input.early = i < unpacking.early.count ? unpacking.early.items[i] : NULL;
+        VEC_PUSH(arena, &variants, variant);
     }
-    if (search->settings->targets.count)
-        identify_sources(search, dump.path, &variants);
+    if (session->settings.targets.count)
+        identify_sources(search, dump->path, &variants);
     add_variants(search, &variants);
 }

@@ -51,7 +51,7 @@ static Strings kept_options(Search *search, Slice stem) {
     Diagnostics ignored = {.arena = arena};
     PtxDump dump;
     if (!is_regular_file(path) ||
-        !cuobjdump_ptx(search->workspace, arena, path, path, &dump, &ignored) ||
+        !cuobjdump_ptx(search->session->workspace, arena, path, path, &dump, &ignored) ||
         !dump.modules.count)
         return (Strings){0};
     return dump.modules.items[0].ptxas_options;

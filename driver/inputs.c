@@ -17,14 +17,15 @@ static bool is_source(const char *path) {
 
 static void search_source(Search *search) {
     Arena *arena = &search->arena;
-    const Settings *settings = search->settings;
+    const Settings *settings = &search->session->settings;
     CompileJob job = {tool_require(arena, settings->nvcc ? settings->nvcc : "nvcc",
                                    format_string(arena, "to compile %s", search->argument),
                                    &search->diagnostics),
                       search->argument, search->target ? target_name(arena, *search->target) : NULL,
                       settings->nvcc_arguments};
     Compiled compiled;
-    if (!job.nvcc || !nvcc_compile(search->workspace, arena, &job, &compiled, &search->diagnostics))
+    if (!job.nvcc ||
+        !nvcc_compile(search->session->workspace, arena, &job, &compiled, &search->diagnostics))
         return;
     Input input = {
         .name = search->argument, .path = compiled.path, .ptxas_options = compiled.ptxas_options};
@@ -59,9 +60,11 @@ static const char *copy_to_file(Search *search, Arena *scratch) {
     Slice bytes;
     if (!file_read(scratch, search->argument, &bytes, &search->diagnostics))
         return NULL;
-    const char *folder = workspace_folder(search->workspace, scratch, &search->diagnostics);
+    const char *folder =
+        workspace_folder(search->session->workspace, scratch, &search->diagnostics);
     const char *path = folder ? format_string(&search->arena, "%s/input", folder) : NULL;
-    return path && file_write(search->workspace, path, bytes, &search->diagnostics) ? path : NULL;
+    return path && file_write(search->session->workspace, path, bytes, &search->diagnostics) ? path
+                                                                                             : NULL;
 }
 
 static void search_file(Search *search) {
@@ -103,10 +106,9 @@ static void run_search(void *context, uint32_t index) {
 }
 
 // A source is compiled once for each --arch, as __CUDA_ARCH__ may change its code.
-static void plan_searches(Session *session, const char *argument, Hunt *hunt) {
+static void plan_searches(Session *session, const char *argument, EarlyWork *work, Hunt *hunt) {
     const Targets *targets = &session->settings.targets;
-    Search search = {
-        .settings = &session->settings, .workspace = session->workspace, .argument = argument};
+    Search search = {.session = session, .work = work, .argument = argument};
     uint32_t compilations = is_source(argument) ? targets->count : 0;
     for (uint32_t i = 0; i < MAX(compilations, 1); i++) {
         search.target = compilations ? &targets->items[i] : NULL;
@@ -128,11 +130,11 @@ static void collect(Session *session, Search *search, Inputs *inputs) {
     arena_adopt(session->arena, &search->arena);
 }
 
-Inputs inputs_find(Session *session, const Strings *arguments) {
+Inputs inputs_find_and_start(Session *session, const Strings *arguments, EarlyWork *work) {
     Hunt hunt = {0};
     bool waits_for_user = false; // who may be typing or pasting on the terminal
     VEC_EACH (argument, arguments) {
-        plan_searches(session, *argument, &hunt);
+        plan_searches(session, *argument, work, &hunt);
         waits_for_user |= string_is(*argument, "-");
     }
     if (!waits_for_user)
@@ -145,6 +147,10 @@ Inputs inputs_find(Session *session, const Strings *arguments) {
     VEC_EACH (search, &hunt.searches)
         collect(session, search, &inputs);
     return inputs;
+}
+
+Inputs inputs_find(Session *session, const Strings *arguments) {
+    return inputs_find_and_start(session, arguments, NULL);
 }
 
 bool input_read(Arena *arena, const Input *input, Slice *bytes, Diagnostics *diagnostics) {

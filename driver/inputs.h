@@ -5,6 +5,8 @@
 
 typedef enum { INPUT_PTX, INPUT_REPORT, INPUT_LOG } InputKind;
 
+typedef struct Measurement Measurement;
+
 typedef struct {
     InputKind kind;
     const char *name; // what reports call it
@@ -18,6 +20,7 @@ typedef struct {
     int64_t dynamic_shared;
     Strings ptxas_options; // those that its own build gave ptxas
     Targets targets;       // its share of the --arch values; empty if it serves them all
+    Measurement *early;    // what EarlyWork made of it, or NULL
 } Input;
 
 typedef VEC(Input) Inputs;
@@ -25,6 +28,12 @@ typedef VEC(Input) Inputs;
 // Compiles sources, searches folders and unpacks binaries, on all threads. A bad argument is an
 // error and gives no input.
 Inputs inputs_find(Session *session, const Strings *arguments);
+
+// Work on one module of a binary, while cuobjdump is still writing the others. Runs on any thread.
+typedef Measurement *EarlyWork(Session *session, const Input *input);
+
+// Like inputs_find(), and gives the threads that would wait for cuobjdump something to do.
+Inputs inputs_find_and_start(Session *session, const Strings *arguments, EarlyWork *work);
 
 // The one PTX input that an argument stands for. Among several, --kernel, --arch and --module
 // choose. NULL after an error.

@@ -3,8 +3,6 @@
 #include "driver/listing.h"
 #include "driver/logged.h"
 #include "driver/outlook.h"
-#include "driver/progress.h"
-#include "driver/saved.h"
 #include "driver/split.h"
 #include "ptx/names.h"
 #include "toolchain/tools.h"
@@ -267,68 +265,4 @@ void measurement_collect(Session *session, Measurement *measurement, Report *rep
         VEC_PUSH(session->arena, report, *module);
     diagnostics_merge(session->diagnostics, &measurement->diagnostics);
     arena_adopt(session->arena, &measurement->arena);
-}
-
-typedef struct {
-    Session *session;
-    const Inputs *inputs;
-    Detail detail;
-    Measurement *measurements;
-    Progress progress;
-} Batch;
-
-static void measure_input(void *context, uint32_t index) {
-    Batch *batch = context;
-    const Input *input = &batch->inputs->items[index];
-    Measurement *measurement = &batch->measurements[index];
-    measurement_init(measurement);
-    bool needs_code = batch->detail.listing || batch->detail.inspect;
-    if (input->kind != INPUT_PTX && !needs_code) {
-        measure_saved(batch->session, input, measurement);
-    } else {
-        Arena model = {0};
-        const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
-        if (file)
-            measure_file(batch->session, input, file, batch->detail, measurement);
-        arena_free(&model);
-    }
-    batch->progress.done++;
-}
-
-Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
-    Batch batch = {.session = session,
-                   .inputs = inputs,
-                   .detail = detail,
-                   .measurements = ARENA_ARRAY(session->arena, Measurement, inputs->count)};
-    progress_start(&batch.progress, "measuring modules", inputs->count);
-    pool_for(&session->pool, inputs->count, measure_input, &batch);
-    progress_end(&batch.progress);
-
-    Report report = {0};
-    Strings skipped = {0};
-    for (uint32_t i = 0; i < inputs->count; i++) {
-        measurement_collect(session, &batch.measurements[i], &report);
-        VEC_EACH (name, &batch.measurements[i].skipped)
-            VEC_PUSH(session->arena, &skipped, *name);
-    }
-    check_kernels_matched(session, &report, &skipped);
-    return report;
-}
-
-static bool any_match(const char *glob, const Report *report) {
-    Arena scratch = {0};
-    bool found = false;
-    VEC_EACH (module, report)
-        VEC_EACH (function, &module->functions)
-            found = found || name_matches(&scratch, glob, function->name, function->demangled);
-    arena_free(&scratch);
-    return found;
-}
-
-void check_kernels_matched(Session *session, const Report *report, const Strings *skipped) {
-    if (session->diagnostics->errors && !report->count && !skipped->count)
-        return; // Nothing could be read, and that has been said.
-    VEC_EACH (glob, &session->settings.kernels)
-        if (!any_match(*glob, report))
-            report_no_match(session->diagnostics, *glob, skipped);
 }

@@ -17,12 +17,12 @@ typedef struct {
 } Detail;
 
 // One file's part of a report. Workers fill these side by side, so each has an arena of its own.
-typedef struct {
+struct Measurement {
     Arena arena;
     Diagnostics diagnostics;
     Report report;
     Strings skipped; // a few of the functions that --kernel left out
-} Measurement;
+};
 
 void measurement_init(Measurement *measurement);
 
@@ -39,6 +39,9 @@ void measurement_collect(Session *session, Measurement *measurement, Report *rep
 // Measures all inputs, on all threads. One bad input does not hide the others. Saved reports and
 // logs give their figures, unless the detail asks for code.
 Report measure_inputs(Session *session, const Inputs *inputs, Detail detail);
+
+// Finds and measures all that the arguments hold, for the figures alone.
+Report measure_arguments(Session *session, const Strings *arguments);
 
 // An error for each --kernel that matches nothing in the report.
 void check_kernels_matched(Session *session, const Report *report, const Strings *skipped);

@@ -4,8 +4,8 @@
 #include "driver/inputs.h"
 
 typedef struct {
-    const Settings *settings;
-    Workspace *workspace;
+    Session *session; // but not its arena and diagnostics
+    EarlyWork *work;  // or NULL
     const char *argument;
     const Target *target; // for a source: what to compile it for, or NULL for nvcc's default
     Arena arena;

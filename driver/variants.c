@@ -24,7 +24,7 @@ static uint32_t end_of_source(const Variants *variants, uint32_t first) {
 }
 
 void add_variants(Search *search, const Variants *variants) {
-    const Settings *settings = search->settings;
+    const Settings *settings = &search->session->settings;
     Variant *items = variants->items;
     bool choosing = settings->targets.count && !settings->module;
     for (uint32_t first = 0, end; choosing && first < variants->count; first = end) {

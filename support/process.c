@@ -51,7 +51,7 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
     }
     if (command->out_path)
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->out_path,
-                                         O_WRONLY | O_CREAT | O_EXCL, 0600);
+                                         O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (command->directory)
         posix_spawn_file_actions_addchdir_np(&actions, command->directory);
 

@@ -8,7 +8,7 @@ typedef struct {
     const char *directory; // NULL: this process's
     Strings environment;   // "NAME=value", on top of this process's
     bool inherit_output;   // write to this process's output, instead of being captured
-    const char *out_path;  // a new file for standard output, when that is too much to capture
+    const char *out_path;  // a file to add standard output to, if that is too much to capture
 } Command;
 
 typedef struct {

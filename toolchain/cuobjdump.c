@@ -7,7 +7,6 @@
 #include "toolchain/cuobjdump.h"
 
 #include "support/files.h"
-#include "support/process.h"
 #include "toolchain/ptxas_options.h"
 #include "toolchain/tools.h"
 
@@ -48,45 +47,63 @@ static DumpedModule read_image(Arena *arena, Slice whole, Slice image) {
     return module;
 }
 
-static void split_dump(Arena *arena, Slice whole, PtxDump *dump) {
+bool dump_scan(Arena *arena, PtxDump *dump, bool is_complete, Diagnostics *diagnostics) {
     static const char banner[] = "\nFatbin ";
-    Slice rest = whole;
+    Slice whole;
+    if (!file_map(dump->path, &whole, diagnostics))
+        return false;
+    Slice rest = slice_from(whole, dump->scanned);
     for (bool more = slice_skip_past(&rest, banner); more;) {
         Slice image = rest;
         more = slice_skip_past(&rest, banner);
         if (more)
             image.length -= rest.length + strlen(banner);
+        else if (!is_complete)
+            break;
+        dump->scanned = (size_t)(image.data - whole.data) + image.length;
         dump->has_machine_code |= slice_starts_with(image, "elf code:");
         if (slice_starts_with(image, "ptx code:") && slice_skip_past(&image, "\n"))
             VEC_PUSH(arena, &dump->modules, read_image(arena, whole, image));
     }
+    file_unmap(whole);
+    return true;
 }
 
-bool cuobjdump_ptx(Workspace *workspace, Arena *arena, const char *name, const char *path,
-                   PtxDump *dump, Diagnostics *diagnostics) {
+bool dump_prepare(Workspace *workspace, Arena *arena, const char *name, const char *path,
+                  PtxDump *dump, Diagnostics *diagnostics) {
     const char *purpose = format_string(arena, "to get the PTX out of %s", name);
     const char *tool = tool_require(arena, "cuobjdump", purpose, diagnostics);
     const char *folder = tool ? workspace_folder(workspace, arena, diagnostics) : NULL;
     if (!folder)
         return false;
     *dump = (PtxDump){.path = format_string(arena, "%s/dump.ptx", folder)};
-    Command command = {.out_path = dump->path};
-    command_add(arena, &command, tool);
-    command_add(arena, &command, "-ptx");
-    command_add(arena, &command, "-all"); // A program linked with -rdc hides its PTX without it.
-    command_add(arena, &command, path_as_argument(arena, path));
+    Command *command = &dump->command;
+    command->out_path = dump->path;
+    command_add(arena, command, tool);
+    command_add(arena, command, "-ptx");
+    command_add(arena, command, "-all"); // A program linked with -rdc hides its PTX without it.
+    command_add(arena, command, path_as_argument(arena, path));
+    return file_write(workspace, dump->path, slice_of(""), diagnostics);
+}
 
+bool dump_write(Workspace *workspace, const char *name, const PtxDump *dump,
+                Diagnostics *diagnostics) {
+    Arena scratch = {0};
     Outcome outcome;
-    Slice text;
-    if (!process_run(workspace, arena, &command, &outcome, diagnostics) ||
-        !file_map(dump->path, &text, diagnostics))
-        return false;
-    split_dump(arena, text, dump);
-    file_unmap(text);
-    if (outcome.exit_code == 0 || slice_contains(outcome.err, "does not contain device code"))
-        return true;
-    diagnose(diagnostics, SEVERITY_ERROR, name,
-             "cuobjdump cannot read it; it may be damaged, or from a newer toolkit: %.*s",
-             SLICE_ARG(slice_trim(outcome.err)));
-    return false;
+    bool ran = process_run(workspace, &scratch, &dump->command, &outcome, diagnostics);
+    bool is_sound =
+        outcome.exit_code == 0 || slice_contains(outcome.err, "does not contain device code");
+    if (ran && !is_sound)
+        diagnose(diagnostics, SEVERITY_ERROR, name,
+                 "cuobjdump cannot read it; it may be damaged, or from a newer toolkit: %.*s",
+                 SLICE_ARG(slice_trim(outcome.err)));
+    arena_free(&scratch);
+    return ran && is_sound;
+}
+
+bool cuobjdump_ptx(Workspace *workspace, Arena *arena, const char *name, const char *path,
+                   PtxDump *dump, Diagnostics *diagnostics) {
+    return dump_prepare(workspace, arena, name, path, dump, diagnostics) &&
+           dump_write(workspace, name, dump, diagnostics) &&
+           dump_scan(arena, dump, true, diagnostics);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 load helpers
 
-FIGURES='[.modules[].functions[] | del(.line)]'
+FIGURES='[.modules[].functions[] | del(.line, .peak.line)]'
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
