@@ -28,7 +28,8 @@ static void explain_no_ptx(Search *search, const PtxDump *dump) {
              "there is no PTX in it, %s; nvcc keeps PTX with -arch=sm_90 or -gencode "
              "arch=compute_90,code=[sm_90,compute_90] (for your GPU, and with no -cubin or -dlto), "
              "and CMake with an architecture that does not end in -real",
-             dump->has_machine_code ? "only machine code" : "or it has no device code");
+             dump->has_machine_code ? "only machine code"
+                                    : "nor any other device code that can be read");
 }
 
 typedef struct {

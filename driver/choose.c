@@ -19,11 +19,10 @@ static void examine_module(const Session *session, const Module *module, Candida
     Arena *arena = &candidate->arena;
     candidate->target = target_name(arena, module_target(module));
     VEC_EACH (function, &module->functions) {
-        if (candidate->is_selected && !(*function)->is_kernel)
-            continue;
         const char *demangled = demangle(arena, (*function)->name);
         bool is_selected = session_selects(session, (*function)->name, demangled);
-        if (is_selected || !candidate->function)
+        if (!candidate->function ||
+            (candidate->is_selected == is_selected ? (*function)->is_kernel : is_selected))
             candidate->function = slice_copy(arena, bare_name(demangled));
         candidate->is_selected |= is_selected;
     }
@@ -68,7 +67,8 @@ static void explain_no_choice(Session *session, const char *argument, const Choi
         const Candidate *candidate = &choice->candidates[i];
         if (candidate->diagnostics.errors) // What was looked for may be in there.
             diagnostics_merge(session->diagnostics, &candidate->diagnostics);
-        if (candidate->function)
+        if (candidate->function &&
+            (!names.count || !string_is(VEC_LAST(&names), candidate->function)))
             VEC_PUSH(session->arena, &names, candidate->function);
     }
     VEC_EACH (glob, &session->settings.kernels)

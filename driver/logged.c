@@ -99,10 +99,10 @@ static ModuleReport module_from(Arena *arena, const PtxasLog *log, Target logged
             add_note(arena, &module,
                      format_string(arena, "the log is cut short at %s", entry->name));
         uint32_t *place = name_map_slot(arena, &latest, slice_of(entry->name));
-        if (*place != NONE &&
-            same_figures(&module.functions.items[*place].ptxas, &entry->resources))
+        bool is_listed = *place < module.functions.count;
+        if (is_listed && same_figures(&module.functions.items[*place].ptxas, &entry->resources))
             continue;
-        if (*place == NONE || !entry->is_linked) {
+        if (!is_listed || !entry->is_linked) {
             *place = module.functions.count;
             VEC_PUSH(arena, &module.functions, function_from(arena, entry));
         }
