@@ -24,5 +24,5 @@ typedef struct {
     void (*run)(Invocation *invocation);
 } CommandSpec;
 
-extern const CommandSpec report_command, annotate_command, cfg_command, occupancy_command,
-    rewrite_command, build_command;
+extern const CommandSpec report_command, annotate_command, explain_command, cfg_command,
+    diff_command, check_command, occupancy_command, rewrite_command, build_command;

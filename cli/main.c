@@ -10,8 +10,8 @@
 static const char version[] = "0.1.0";
 
 static const CommandSpec *const commands[] = {
-    &report_command,    &annotate_command, &cfg_command,
-    &occupancy_command, &rewrite_command,  &build_command,
+    &report_command, &explain_command, &annotate_command, &cfg_command,   &occupancy_command,
+    &diff_command,   &check_command,   &rewrite_command,  &build_command,
 };
 
 static void print_overview(FILE *out) {

@@ -49,7 +49,9 @@ static const OptionSpec specs[] = {
     {KEY_FORCE, OPTIONS_STEPS, "force", NULL, "apply steps that cannot be proved safe"},
     {'o', OPTIONS_OUTPUT, "output", "FILE", "write the result here"},
     {KEY_CUBIN, OPTIONS_CUBIN, "cubin", "FILE", "write the machine code here"},
-    {KEY_VIEW, OPTIONS_VIEW, "view", "ptx", "what to show the pressure beside"},
+    {KEY_VIEW, OPTIONS_VIEW, "view", "VIEW", "ptx, source or sass"},
+    {KEY_SOURCE, OPTIONS_SOURCE, "source", "FILE", "the source of run-time-compiled code"},
+    {KEY_SOURCE_DIR, OPTIONS_SOURCE, "source-dir", "DIR", "where moved source is now; repeatable"},
     {'k', OPTIONS_INPUT | OPTIONS_BUILD, "kernel", "GLOB", "only these functions; repeatable"},
     {KEY_MODULE, OPTIONS_INPUT, "module", "N", "only this module of a binary"},
     {KEY_ARCH, OPTIONS_ARCH, "arch", "sm_XX", "for this GPU, not the .target; repeatable"},
@@ -273,7 +275,15 @@ static bool read_option(Reader *reader, const char *value) {
         settings->ptxas = value;
         return true;
     case KEY_VIEW:
-        return read_choice(reader, value, "ptx") >= 0;
+        choice = read_choice(reader, value, "ptx, source, sass");
+        options->view = (View)MAX(choice, 0);
+        return choice >= 0;
+    case KEY_SOURCE:
+        VEC_PUSH(arena, &settings->sources, value);
+        return file_read(arena, value, &(Slice){0}, reader->diagnostics);
+    case KEY_SOURCE_DIR:
+        VEC_PUSH(arena, &settings->source_folders, value);
+        return is_folder(value) || bad_value(reader, value, "a folder");
     default:
         add_tool_arguments(arena, &settings->ptxas_arguments, value);
         return true;

@@ -21,9 +21,13 @@ typedef enum {
     OPTIONS_LOG = 1 << 11,
     OPTIONS_RANKING = 1 << 12,
     OPTIONS_BUILD = 1 << 13, // with it, options end at the first operand
+    OPTIONS_SOURCE = 1 << 14,
+    OPTIONS_BUDGET = 1 << 15,
 } OptionGroup;
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
+
+typedef enum { VIEW_PTX, VIEW_SOURCE, VIEW_SASS } View;
 
 // A step given by -e, or a script given by -f. They apply in the order given.
 typedef struct {
@@ -40,6 +44,7 @@ typedef struct {
     const SortField *sort;               // NULL: the inputs' order
     int64_t top;                         // 0: all
     int64_t registers, shared, barriers; // the calculator's
+    View view;
     ColorChoice color;
     bool help, json, force;
 } Options;

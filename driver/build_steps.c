@@ -86,7 +86,9 @@ const PtxFile *build_steps_apply(BuildSteps *steps, Arena *arena, const char *so
             remember_untouched(steps, source);
         return file;
     }
-    RewriteOptions options = {.kernels = session->settings.kernels, .force = steps->force};
+    RewriteOptions options = {.kernels = session->settings.kernels,
+                              .force = steps->force,
+                              .dynamic_shared = session->settings.dynamic_shared};
     Rewrite rewrite = rewrite_file(arena, file, &script, &options, session->diagnostics);
     arena_adopt(arena, &rewrite.storage);
     if (rewrite.succeeded) {

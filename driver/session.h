@@ -13,6 +13,7 @@ typedef struct {
     const char *ptxas;
     Strings ptxas_arguments;
     Strings ptxas_logs; // saved logs that stand in for ptxas
+    Strings sources, source_folders;
     const char *nvcc;
     Strings nvcc_arguments;
     uint32_t module;        // the one module of each input to take, from 1; 0 for all

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const CommandSpec check_command = {.name = "check"};

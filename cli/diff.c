@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const CommandSpec diff_command = {.name = "diff"};

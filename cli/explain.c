@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const CommandSpec explain_command = {.name = "explain"};
