@@ -26,6 +26,8 @@ enum {
     KEY_REGISTERS,
     KEY_SHARED,
     KEY_SMS,
+    KEY_SOURCE,
+    KEY_SOURCE_DIR,
     KEY_SORT,
     KEY_TOP,
     KEY_VIEW,
