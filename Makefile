@@ -1,7 +1,8 @@
-# make         build build/ptxlive; installs nothing
-# make demo    install what is missing, then take a CUDA sample through ptxlive
-# make test    install what is missing, then run all tests, also under ASan and UBSan
-# make lint    clang-format, clang-tidy and shellcheck
+# make            build build/ptxlive; installs nothing
+# make demo       install what is missing, then take a CUDA sample through ptxlive
+# make test       install what is missing, then run all tests, also under ASan and UBSan
+# make test-gpu   run rewritten kernels on a GPU, and compare their bits with the originals'
+# make lint       clang-format, clang-tidy and shellcheck
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -67,6 +68,12 @@ test:
 	@$(SUBMAKE) -s test-programs
 	@$(SUBMAKE) -s test-programs BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)"
 	@tests/run $(BUILD) $(BUILD)/sanitized
+
+test-gpu:
+	@scripts/setup install build test
+	@$(SUBMAKE) -s all
+	@nvidia-smi -L
+	@PTXLIVE=$(abspath $(BUILD)/ptxlive) bats --print-output-on-failure tests/gpu
 
 lint:
 	@scripts/setup install build lint

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { LARGEST_FOLDED = 4096 };
+
 // Where an access starts: a register and a constant.
 typedef struct {
     const char *base;
@@ -21,7 +23,12 @@ static SharedPlace locate(const LocalAccess *access, const SharedSpace *space,
                              start + access->offset / 4 * 4 * threads + access->offset % 4};
 
     const char *pointer = access->pointer, *base = space->column;
-    if (access->displacement)
+    // Neighbouring words then share one address computation.
+    bool folds = access->bytes >= 4 && access->displacement % 4 == 0 &&
+                 access->displacement > -LARGEST_FOLDED && access->displacement < LARGEST_FOLDED;
+    if (folds)
+        start += access->displacement * threads;
+    else if (access->displacement)
         emit(editor, access->point, "add.s32 \t%s, %s, %" PRId32 ";", pointer, pointer,
              (int32_t)access->displacement);
     if (access->bytes < 4) {

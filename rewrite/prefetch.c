@@ -17,7 +17,7 @@
 typedef struct {
     Site *site;
     const PrefetchPlan *plan;
-    uint32_t depth;
+    uint32_t depth, wave; // iterations in flight, and issued together
     Insertion out;
     const char *stem;    // of this loop's labels
     const char **scout;  // by register: the scout's own, or NULL if it reads the real one
@@ -143,13 +143,33 @@ static void scout_instruction(Prefetcher *p, uint32_t index, uint32_t iteration)
     }
 }
 
-static void emit_scouts(Prefetcher *p) {
-    for (uint32_t iteration = 0; iteration < p->depth; iteration++)
+static void emit_scouts(Prefetcher *p, uint32_t first, uint32_t end) {
+    Editor *editor = &p->site->editor;
+    // Past the loop's end there is nothing to do. The branch also keeps the loads from sinking.
+    bool may_skip = !p->surely_runs;
+    if (may_skip)
+        emit(editor, p->out.point, "@!%s bra \t%s_skip%u;", p->runs, p->stem, first);
+    p->surely_runs = true;
+    for (uint32_t iteration = first; iteration < end; iteration++)
         EACH_ID (index, p->plan->slice)
             if (has_traits(instruction_at(p->site->facts, index), CONTROL))
                 scout_exit_test(p, index);
             else
                 scout_instruction(p, index, iteration);
+    if (may_skip)
+        emit(editor, p->out.point, "%s_skip%u:", p->stem, first);
+}
+
+// Frees one iteration's buffers for the scout.
+static void hand_over(Prefetcher *p, uint32_t iteration) {
+    EACH_ID (load, p->plan->slice) {
+        const Instruction *instruction = instruction_at(p->site->facts, load);
+        RESULTS_OF (result, instruction)
+            if (p->plan->is_prefetched[load])
+                emit_move(p, p->out.point, "", instruction->operands[result].id,
+                          buffer_name(p, p->loaded[load], result, iteration),
+                          buffer_name(p, p->next[load], result, iteration));
+    }
 }
 
 static void take_loaded(Prefetcher *p, Point point, uint32_t load, uint32_t iteration) {
@@ -262,7 +282,15 @@ static void start_scout(Prefetcher *p) {
                       register_name(site->arena, site->function, reg));
     p->surely_runs = true;
     if (!site->step->is_grouped)
-        emit_scouts(p);
+        emit_scouts(p, 0, p->depth);
+}
+
+static void emit_wave(Prefetcher *p, uint32_t first, uint32_t end) {
+    for (uint32_t iteration = first; !p->site->step->is_grouped && iteration < end; iteration++)
+        hand_over(p, iteration);
+    emit_scouts(p, first, end);
+    if (p->site->step->has_barrier)
+        emit(&p->site->editor, p->out.point, "%s", plain_barrier);
 }
 
 static void rewrite_loop(Prefetcher *p) {
@@ -273,19 +301,12 @@ static void rewrite_loop(Prefetcher *p) {
     insertion_close(&p->out);
     emit(editor, p->out.point, "%s:", p->stem);
     emit(editor, p->out.point, ".pragma \"nounroll\";");
-    for (uint32_t iteration = 0; !site->step->is_grouped && iteration < p->depth; iteration++)
-        EACH_ID (load, p->plan->slice)
-            if (p->plan->is_prefetched[load])
-                RESULTS_OF (result, instruction_at(site->facts, load))
-                    emit_move(p, p->out.point, "",
-                              instruction_at(site->facts, load)->operands[result].id,
-                              buffer_name(p, p->loaded[load], result, iteration),
-                              buffer_name(p, p->next[load], result, iteration));
-    emit_scouts(p);
-    if (site->step->has_barrier)
-        emit(editor, p->out.point, "%s", plain_barrier);
-    for (uint32_t iteration = 0; iteration + 1 < p->depth; iteration++)
-        emit_body(p, iteration);
+    for (uint32_t iteration = 0; iteration < p->depth; iteration++) {
+        if (iteration % p->wave == 0)
+            emit_wave(p, iteration, MIN(iteration + p->wave, p->depth));
+        if (iteration + 1 < p->depth)
+            emit_body(p, iteration);
+    }
     insertion_close(&p->out);
     edit_original(p);
 }
@@ -321,6 +342,19 @@ static const bool *find_dead(Site *site, const PrefetchPlan *plan) {
     return newly_dead(facts, plan->is_prefetched, &kept);
 }
 
+// Overlapping holds two sets of values. Where those would crowd the register file, the second set
+// is issued in waves, each just before the uses of the values that it replaces.
+static uint32_t wave_size(const Site *site, const PrefetchPlan *plan) {
+    enum { MOST_HELD = 192, WAVE_SLOTS = 32 };
+    uint32_t slots = 0, depth = site->step->count;
+    EACH_ID (load, plan->slice)
+        OPERANDS_OF (operand, instruction_at(site->facts, load))
+            if (plan->is_prefetched[load] && writes_register(operand))
+                slots += register_slots(site->function, operand->id);
+    return site->step->is_grouped || 2 * depth * slots <= MOST_HELD ? depth
+                                                                    : MAX(WAVE_SLOTS / slots, 1);
+}
+
 static void prefetch_loop(Site *site, const PrefetchPlan *plan) {
     Facts *facts = site->facts;
     Arena *arena = facts->arena;
@@ -328,6 +362,7 @@ static void prefetch_loop(Site *site, const PrefetchPlan *plan) {
     Prefetcher p = {.site = site,
                     .plan = plan,
                     .depth = site->step->count,
+                    .wave = wave_size(site, plan),
                     .out = insertion_open(&site->editor, plan->head),
                     .stem = fresh_name(&site->editor, "$L__prefetch"),
                     .scout = ARENA_ARRAY(arena, const char *, site->function->registers.count),
@@ -339,7 +374,7 @@ static void prefetch_loop(Site *site, const PrefetchPlan *plan) {
                     .exit_labelled = ARENA_ARRAY(arena, bool, facts->cfg.count)};
     rewrite_loop(&p);
     acted(site, "loop");
-    expect(site, (Effect){.kind = EFFECT_BATCH, .amount = p.depth});
+    expect(site, (Effect){.kind = EFFECT_BATCH, .amount = p.wave});
 }
 
 void step_prefetch(Site *site) {

@@ -200,14 +200,17 @@ static Values choose(Remat *r) {
 }
 
 // A copy of a register that ptxas cannot tell from another value; NULL for a narrow one.
-static const char *disguise(Editor *editor, Point point, const char *name, uint32_t bits) {
+// The selector ignores the second operand, so `salt` only keeps one place's copy apart from
+// another's.
+static const char *disguise(Editor *editor, Point point, const char *name, uint32_t bits,
+                            uint32_t salt) {
     if (bits < 32)
         return NULL;
     const char *low = temporary(editor, 32), *high = bits == 64 ? temporary(editor, 32) : NULL;
     if (high)
         emit(editor, point, "mov.b64 \t{%s, %s}, %s;", low, high, name);
-    emit(editor, point, "prmt.b32 \t%s, %s, 0, 0x3210; // a copy that ptxas will not merge", low,
-         high ? low : name);
+    emit(editor, point, "prmt.b32 \t%s, %s, %u, 0x3210; // a copy that ptxas will not merge", low,
+         high ? low : name, salt);
     if (!high)
         return low;
     const char *whole = temporary(editor, 64);
@@ -242,7 +245,8 @@ static void recompute_before(const Remat *r, const Recipe *recipe, uint32_t read
                 continue;
             const char *name =
                 names[i] ? names[i] : register_name(site->arena, site->function, operand->id);
-            const char *copy = disguise(editor, insertion.point, name, bits_of(site, operand));
+            const char *copy = disguise(editor, insertion.point, name, bits_of(site, operand),
+                                        site->facts->cfg.block_of[reader]);
             names[i] = copy ? copy : names[i];
             disguised[step] = copy != NULL;
         }
@@ -279,18 +283,21 @@ void step_remat(Site *site) {
         add_inputs(&r, &recipes[i], &inputs);
     }
 
-    // An original goes, with all that fed only it, unless another recipe starts from its value.
+    // An original goes, with all that fed only it, unless it is used at once or by another recipe.
     bool *gone = ARENA_ARRAY(site->facts->arena, bool, site->function->code.count);
-    VEC_EACH (value, &values)
-        gone[sole_writer(site->facts, value->web)] =
-            !list_contains((IdList){inputs.items, inputs.count}, value->web);
+    VEC_EACH (value, &values) {
+        uint32_t writer = sole_writer(site->facts, value->web);
+        gone[writer] = !list_contains((IdList){inputs.items, inputs.count}, value->web) &&
+                       !is_close(site, writer, lists_at(r.webs->readers, value->web).items[0]);
+    }
     const bool *dead = newly_dead(site->facts, gone, &inputs);
     for (uint32_t i = 0; i < site->function->code.count; i++)
         if ((gone[i] |= dead[i]))
             remove_instruction(&site->editor, i);
 
     for (uint32_t i = 0; i < values.count; i++) {
-        uint32_t previous = NONE;
+        uint32_t writer = sole_writer(site->facts, values.items[i].web),
+                 previous = gone[writer] ? NONE : writer;
         EACH_ID (reader, lists_at(r.webs->readers, values.items[i].web)) {
             if (gone[reader] || reader == previous)
                 continue;

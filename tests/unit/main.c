@@ -22,6 +22,7 @@ uint32_t random_below(Random *random, uint32_t bound) {
 int main(void) {
     int failed = 0;
     failed += test_liveness();
+    failed += test_moves();
     failed += test_occupancy();
     failed += test_support();
     return failed != 0;

@@ -12,6 +12,7 @@
 
 // Each file runs its tests, and returns how many failed.
 int test_liveness(void);
+int test_moves(void);
 int test_occupancy(void);
 int test_support(void);
 

@@ -1,0 +1,196 @@
+// Random moves in random programs. Each one that is accepted is run, before and after, on an
+// interpreter that shares nothing with the analyses.
+//
+// A value is a hash of the line that made it and of the values that went in. A store hashes in what
+// it overwrites. So the two runs store the same only if every use kept its reaching definition and
+// every pair of conflicting accesses kept its order.
+#include "rewrite/rewriter.h"
+#include "support/map.h"
+#include "tests/unit/unit.h"
+
+enum {
+    PROGRAMS = 150,
+    MOVES = 40,
+    INPUTS = 6,
+    LENGTH = 16,
+    REGISTERS = 6,
+    CELLS = 3,
+    FIRST_LINE = 9,
+    MOST_STEPS = 2000
+};
+
+static const char prologue[] = ".entry k(.param .u64 a, .param .u64 b) {\n"
+                               ".reg .pred p, again; .reg .b32 r<6>, trips; .reg .b64 x, y;\n"
+                               "ld.param.u64 x, [a]; ld.param.u64 y, [b];\n"
+                               "mov.u32 r0, 0; mov.u32 r1, 0; mov.u32 r2, 0;\n"
+                               "mov.u32 r3, 0; mov.u32 r4, 0; mov.u32 r5, 0;\n"
+                               "mov.u32 trips, 0;\n"
+                               "setp.eq.u32 p, r0, 0;\n"
+                               "\n";
+
+static void print_statement(Buffer *out, Random *random) {
+    uint32_t a = random_below(random, REGISTERS), b = random_below(random, REGISTERS);
+    const char *guard = random_below(random, 6) ? "" : "@p ",
+               *base = random_below(random, 3) ? "x" : "y";
+    uint32_t kind = random_below(random, 12), offset = 4 * random_below(random, CELLS);
+    if (kind < 4)
+        buffer_print(out, "%sxor.b32 r%u, r%u, r%u;", guard, a, b, random_below(random, REGISTERS));
+    else if (kind < 5)
+        buffer_print(out, "setp.eq.u32 p, r%u, 0;", a);
+    else if (kind < 8)
+        buffer_print(out, "%sld.global.u32 r%u, [%s+%u];", guard, a, base, offset);
+    else if (kind < 10)
+        buffer_print(out, "%sst.global.u32 [%s+%u], r%u;", guard, base, offset, a);
+    else if (kind < 11)
+        buffer_print(out, "add.u64 %s, %s, 4;", base, base);
+    else
+        buffer_print(out, "atom.global.add.u32 r%u, [%s+%u], r%u;", a, base, offset, b);
+}
+
+// Straight-line code with a forward branch and a counted loop, each at a random place.
+static const char *random_program(Arena *arena, Random *random) {
+    Buffer out = {.arena = arena};
+    uint32_t branch = random_below(random, LENGTH), top = random_below(random, LENGTH);
+    uint32_t target = branch + 1 + random_below(random, 4),
+             bottom = top + 1 + random_below(random, 5);
+    buffer_print(&out, "%s", prologue);
+    for (uint32_t i = 0; i < LENGTH + 5; i++) {
+        buffer_print(&out, "%s%s", i == target ? "SKIP: " : "", i == top ? "TOP: " : "");
+        print_statement(&out, random);
+        buffer_print(&out, "\n%s", i == branch ? "@p bra SKIP;\n" : "");
+        if (i == bottom)
+            buffer_print(
+                &out, "add.u32 trips, trips, 1;\nsetp.lt.u32 again, trips, 3;\n@again bra TOP;\n");
+    }
+    buffer_print(&out, "st.global.u32 [x], r0; st.global.u32 [x], r1; st.global.u32 [x], r2;\n}\n");
+    return buffer_string(&out);
+}
+
+typedef struct {
+    uint64_t memory[64];
+    uint64_t loaded; // a bit for each cell that was read
+    bool ended;
+} Trace;
+
+typedef struct {
+    const Function *function;
+    uint64_t values[32];
+    uint64_t input;
+    Trace trace;
+} Machine;
+
+static uint64_t execute(Machine *m, const Instruction *code, uint64_t line) {
+    const Operand *address = address_operand(code), *first = operand_at(code, 1);
+    uint64_t hash = hash_mix(m->input, line);
+    OPERANDS_OF (operand, code)
+        if (reads_register(operand) && !(operand->flags & (IS_GUARD | IN_ADDRESS)))
+            hash = hash_mix(hash, m->values[operand->id]);
+    if (code->opcode->op == OP_ADD) // Addresses and the loop's counter are real numbers.
+        return m->values[first->id] + (uint64_t)operand_at(code, 2)->value;
+    if (code->opcode->op == OP_MOV)
+        return 0;
+    if (code->opcode->op == OP_SETP)
+        return opcode_has(code->opcode, "lt") ? m->values[first->id] < 3 : hash >> 20 & 1;
+    if (code->opcode->space == SPACE_PARAM) // The two pointers are equal, or near each other.
+        return address->id % 2 * 4 * (m->input % 3);
+    if (address->kind == OPERAND_NONE)
+        return hash;
+    uint64_t cell = (m->values[address->id] + (uint64_t)address->value) / 4 % 64,
+             old = m->trace.memory[cell];
+    m->trace.loaded |= (uint64_t)(code->opcode->op != OP_ST) << cell;
+    if (code->opcode->op != OP_LD)
+        m->trace.memory[cell] = hash_mix(old, hash);
+    return hash_mix(hash, old);
+}
+
+static Trace run(const Draft *draft, uint64_t input) {
+    Machine m = {.function = last_function(draft->file), .input = input};
+    uint32_t at = 0;
+    for (uint32_t steps = 0; at < m.function->code.count && steps < MOST_STEPS; steps++) {
+        const Instruction *code = &m.function->code.items[at++];
+        const Operand *guard = instruction_guard(code), *result = operand_at(code, 0);
+        if (guard && !m.values[guard->id])
+            continue;
+        if (code->opcode->op == OP_BRA) {
+            at = m.function->labels.items[result->id].instruction;
+            continue;
+        }
+        uint64_t value = execute(&m, code, draft_origin(draft, code->span.begin));
+        if (writes_register(result))
+            m.values[result->id] = value;
+    }
+    m.trace.ended = at == m.function->code.count;
+    return m.trace;
+}
+
+static bool behaves_alike(const Draft *before, const Draft *after) {
+    for (uint64_t input = 0; input < INPUTS; input++) {
+        Trace a = run(before, input), b = run(after, input);
+        assert_true(a.ended);
+        if (!b.ended || memcmp(a.memory, b.memory, sizeof a.memory) != 0 || b.loaded & ~a.loaded)
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    uint32_t accepted, across_blocks, harmful;
+} Tally;
+
+static void try_move(Arena *arena, const PtxFile *file, Random *random, bool force, Tally *tally) {
+    uint32_t from = FIRST_LINE + random_below(random, LENGTH + 9),
+             last = from + !random_below(random, 4);
+    uint32_t to = from + random_below(random, 13) - 6;
+    const char *step =
+        format_string(arena, "move %u..%u %s %u", from, last,
+                      random_below(random, 2) ? "before" : "after", MAX(to, FIRST_LINE));
+    Diagnostics diagnostics = {.arena = arena};
+    Script script = {0};
+    assert_true(script_parse(arena, "step", slice_of(step), &script, &diagnostics));
+    Rewrite rewrite =
+        rewrite_file(arena, file, &script, &(RewriteOptions){.force = force}, &diagnostics);
+    arena_adopt(arena, &rewrite.storage);
+    if (!rewrite.succeeded)
+        return;
+    tally->accepted++;
+    for (uint32_t line = MIN(from, to) + 1; line < MAX(from, to); line++)
+        tally->across_blocks += slice_contains(
+            source_slice(&file->source, source_line_span(&file->source, line)), "bra");
+    if (behaves_alike(&(Draft){file, &file->source, NULL}, &rewrite.draft))
+        return;
+    tally->harmful++;
+    if (!force)
+        fail_msg("`%s` changed the behaviour of\n%s", step, file->source.text.data);
+}
+
+static Tally try_many(uint32_t programs, bool force) {
+    Tally tally = {0};
+    for (uint64_t seed = 1; seed <= programs; seed++) {
+        Arena arena = {0};
+        Random random = {seed};
+        const PtxFile *file = parse_or_fail(&arena, random_program(&arena, &random));
+        for (int i = 0; i < MOVES; i++)
+            try_move(&arena, file, &random, force, &tally);
+        arena_free(&arena);
+    }
+    return tally;
+}
+
+static void accepted_moves_keep_definitions_and_memory_order(void **state) {
+    (void)state;
+    Tally tally = try_many(PROGRAMS, false);
+    assert_true(tally.accepted > 500 && tally.across_blocks > 20);
+}
+
+static void the_interpreter_sees_harm_from_forced_moves(void **state) {
+    (void)state;
+    assert_true(try_many(PROGRAMS / 10, true).harmful > 50);
+}
+
+int test_moves(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(accepted_moves_keep_definitions_and_memory_order),
+        cmocka_unit_test(the_interpreter_sees_harm_from_forced_moves),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
