@@ -25,9 +25,9 @@ typedef struct {
 // Fitted on sm_80, sm_90 and sm_120: see docs/estimate.md.
 static const Constants fitted[] = {
     {0, 6, 6, 75, 133, "the estimate was fitted to sm_80 and later, so it is only a rough guide"},
-    {75, 6, 6, 87, 120, NULL},
-    {90, 7, 5, 88, 120, NULL},
-    {100, 7, 6, 87, 120, NULL},
+    {75, 6, 6, 83, 122, NULL},
+    {90, 7, 5, 84, 120, NULL},
+    {100, 7, 6, 84, 120, NULL},
 };
 
 static const Constants *constants_for(const Gpu *gpu) {

@@ -118,6 +118,22 @@ static void add_accesses(Lowering *l, uint32_t i) {
             add_access(l, access->value, l->values.halves[access->value], access->kind);
 }
 
+// An integer division multiplies by a reciprocal. If the divisor is known early, ptxas computes
+// that early too, and keeps both in ordinary registers.
+static void keep_reciprocal(Lowering *l, const Instruction *instruction) {
+    const Opcode *opcode = instruction->opcode;
+    if ((opcode->op != OP_DIV && opcode->op != OP_REM) || !type_is_integer(opcode->type))
+        return;
+    const Operand *divisor = operand_at(instruction, 2);
+    if (divisor->kind != OPERAND_REGISTER)
+        return;
+    uint32_t value = l->values.source[low_half(divisor->id)];
+    if (l->machine.kind[value] != VALUE_LITERAL && l->machine.kind[value] != VALUE_VARYING) {
+        l->machine.kind[value] = VALUE_COMMON;
+        l->machine.slots[value] = 2;
+    }
+}
+
 static IdVec halves_of(const Lowering *l, IdVec registers) {
     IdVec values = {0};
     EACH_ID (id, registers)
@@ -143,6 +159,9 @@ Machine machine_build(Arena *arena, const Facts *facts) {
             (uint8_t)(l.values.halves[value / 2] == 2 ? 1 : register_slots(function, value / 2));
 
     find_what_is_needed(&l);
+    for (uint32_t i = 0; i < function->code.count; i++)
+        if (machine->is_kept[i])
+            keep_reciprocal(&l, instruction_at(facts, i));
     machine->accesses = (Accesses){.value_count = value_count,
                                    .at_entry = halves_of(&l, function->entry_registers),
                                    .at_return = halves_of(&l, function->result_registers)};

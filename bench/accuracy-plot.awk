@@ -46,6 +46,9 @@ END {
     print " font-family='sans-serif' font-size='13' fill='#222'>"
     print "<rect width='100%' height='100%' fill='white'/>"
     text(width / 2, 22, "middle", (kernels + 0) " kernels on " arch ". A larger dot is more kernels.")
+    printf "<g transform='translate(18 %d) rotate(-90)'>\n", TOP + SIDE / 2
+    text(0, 0, "middle", "Registers predicted")
+    print "</g>"
     panel(MARGIN, "Peak live registers", peaks)
     panel(2 * MARGIN + SIDE, "The estimate", estimates)
     print "</svg>"

@@ -41,6 +41,7 @@ again:
 PTX
 }
 
+# shellcheck disable=SC2016 # jq's variable
 consistent='all(.modules[].functions[] | select(.estimate); .peak.registers as $peak | .estimate
     | ([.terms[].registers] | add) == .registers and .terms[0] == {name: "peak_live", registers: $peak}
     and 0 < .low and .low <= .registers and .registers <= .high and .high <= 255)'
