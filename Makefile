@@ -5,7 +5,7 @@
 # make lint       clang-format, clang-tidy and shellcheck
 
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -pthread

@@ -36,7 +36,7 @@ typedef struct {
     SparseSet killed;
     SparseSet needed;  // live-in by the equations
     SparseSet reached; // live-in, and reached by a definition
-    SparseSet leaving; // live-out, and reached by a definition
+    SparseSet leaving; // live-out
 
     KeyedIds live_in, live_out, born, dying;
 } Solver;
@@ -77,13 +77,24 @@ static void summarize_blocks(Solver *s) {
 
 // The backward walk. No definition can reach a stage before `first_stage`, so it stops there.
 // A sparse set lists its members in the order they came, so it serves as its own work list.
-static void find_where_needed(Solver *s, uint32_t value, uint32_t first_stage) {
+// Returns whether every path back ended at a definition.
+static bool find_where_needed(Solver *s, uint32_t value, uint32_t first_stage) {
+    bool always_defined = true;
     set_assign(&s->killed, lists_at(s->killers, value));
     set_assign(&s->needed, lists_at(s->users, value));
-    EACH_ID (block, s->needed)
-        EACH_ID (predecessor, lists_at(s->cfg->predecessors, block))
-            if (!set_has(&s->killed, predecessor) && s->cfg->stage[predecessor] >= first_stage)
+    set_clear(&s->leaving);
+    EACH_ID (block, s->needed) {
+        IdList predecessors = lists_at(s->cfg->predecessors, block);
+        EACH_ID (predecessor, predecessors) {
+            if (!set_add(&s->leaving, predecessor) || set_has(&s->killed, predecessor))
+                continue;
+            if (s->cfg->stage[predecessor] >= first_stage)
                 set_add(&s->needed, predecessor);
+            else
+                always_defined = false;
+        }
+    }
+    return always_defined && !set_has(&s->needed, 0);
 }
 
 // A definition has arrived at the end of `block`: pass it to the successors that need it.
@@ -112,10 +123,15 @@ static void solve_value(Solver *s, uint32_t value, bool is_parameter) {
     EACH_ID (block, lists_at(s->definers, value))
         first_stage = MIN(first_stage, s->cfg->stage[block]);
 
-    find_where_needed(s, value, first_stage);
-    find_where_reached(s, value, is_parameter);
+    // In compiled code a definition nearly always comes first, and the second walk would cut
+    // nothing.
+    const SparseSet *entering = &s->needed;
+    if (!find_where_needed(s, value, first_stage)) {
+        find_where_reached(s, value, is_parameter);
+        entering = &s->reached;
+    }
 
-    EACH_ID (block, s->reached)
+    EACH_ID (block, *entering)
         VEC_PUSH(s->arena, &s->live_in, (KeyedId){block, value});
     EACH_ID (block, s->leaving)
         VEC_PUSH(s->arena, &s->live_out, (KeyedId){block, value});
@@ -129,12 +145,13 @@ typedef struct {
 
 static void find_definitions(const Solver *s, BlockState *state, Block block, IdList live_in) {
     set_assign(&state->defined, live_in);
+    uint32_t *defined_from = state->defined_from;
     EACH_ID (value, live_in)
-        state->defined_from[value] = block.first;
+        defined_from[value] = block.first;
     for (uint32_t i = block.first; i < block.end; i++)
         ACCESSES_OF (access, s->accesses, i)
             if (access->kind != ACCESS_READ && set_add(&state->defined, access->value))
-                state->defined_from[access->value] = i + 1;
+                defined_from[access->value] = i + 1;
 }
 
 static bool is_defined_before(const BlockState *state, uint32_t value, uint32_t instruction) {

@@ -88,16 +88,20 @@ bool loop_contains(const Loops *loops, uint32_t loop, uint32_t block) {
     return around == loop;
 }
 
-bool loop_is_nounroll(const Function *function, const Cfg *cfg, const Loop *loop) {
-    uint32_t first = cfg->blocks[loop->header].first, top = 0;
-    // A pragma above the header's label belongs to the block before.
+// A pragma above the header's label belongs to the block before.
+static bool follows_label(const Function *function, const Pragma *pragma) {
     VEC_EACH (label, &function->labels)
-        if (label->instruction == first && label->kind == LABEL_CODE && !top)
-            top = label->name.begin;
+        if (label->instruction == pragma->instruction && label->kind == LABEL_CODE)
+            return label->name.begin < pragma->span.begin;
+    return false;
+}
+
+bool loop_is_nounroll(const Function *function, const Cfg *cfg, const Loop *loop) {
+    uint32_t first = cfg->blocks[loop->header].first;
     VEC_EACH (pragma, &function->pragmas)
         if (slice_is(pragma->text, "nounroll") &&
             (pragma->instruction == NONE ||
-             (pragma->instruction == first && pragma->span.begin > top)))
+             (pragma->instruction == first && follows_label(function, pragma))))
             return true;
     return function->module->no_unrolling;
 }

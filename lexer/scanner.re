@@ -84,3 +84,14 @@ Token scanner_next(Scanner *scanner) {
     scanner->offset = (uint32_t)((unclosed ? limit : cursor) - base);
     return (Token){{(uint32_t)(start - base), (uint32_t)(cursor - base)}, kind};
 }
+
+uint32_t scanner_take_modifiers(Scanner *scanner) {
+    const unsigned char *base = (const unsigned char *)scanner->text.data;
+    const unsigned char *limit = base + scanner->text.length;
+    const unsigned char *cursor = base + scanner->offset, *marker = cursor;
+    /*!re2c
+    ("." follow+ ("::" follow+)*)+ { return scanner->offset = (uint32_t)(cursor - base); }
+    $                              { return scanner->offset; }
+    *                              { return scanner->offset; }
+    */
+}

@@ -37,3 +37,6 @@ typedef struct {
 
 // Skips white space and comments. Bad text comes back as one of the last three kinds.
 Token scanner_next(Scanner *scanner);
+
+// Skips the dot words that follow with no space before them, and returns where they end.
+uint32_t scanner_take_modifiers(Scanner *scanner);

@@ -156,7 +156,7 @@ uint32_t push_sink(Parser *p, Span span);
 void push_element(Parser *p, Span array, uint32_t index);
 void push_name_range(Parser *p, Span stem, uint32_t count);
 uint32_t mark_operands(Parser *p, uint32_t first, uint16_t flags);
-void next_position(Parser *p, Span comma);
+void end_operand(Parser *p, Span operand);
 void build_instruction(Parser *p, Span span, Span mnemonic, Span guard, bool negated);
 void build_label(Parser *p, Span statement, Span name, LabelKind kind);
 void build_call_site(Parser *p, uint32_t file, uint32_t line, uint32_t column);

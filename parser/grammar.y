@@ -44,6 +44,9 @@ TOKEN_KINDS(X)
 static inline int yylex(YYSTYPE *value, Span *span, Parser *p) {
     (void)value;
     Token token = scanner_next(&p->scanner);
+    // After a semicolon a name is an opcode. Taking its modifiers with it saves a fifth of all tokens.
+    if (token.kind == TOKEN_NAME && p->token.kind == ';')
+        token.span.end = scanner_take_modifiers(&p->scanner);
     p->previous = p->token;
     p->token = token;
     *span = token.span;
@@ -253,11 +256,15 @@ jump_target:
 mnemonic: NAME | mnemonic DOT_WORD | mnemonic SPACE | mnemonic LINKAGE ;
 
 operands: %empty | operand_list ;
-operand_list: operand | operand_list comma operand ;
-comma: ','                               { next_position(p, @1); } ;
+operand_list:
+    operand                              { end_operand(p, @1); }
+  | operand_list ',' operand             { end_operand(p, @3); }
+  ;
 
 operand:
-    term
+    name_term
+  | constant                             { push_constant(p, @1, $1); }
+
   | name_term '|' name_term
   | '{' terms '}'                        { mark_operands(p, $2, IN_VECTOR); }
   | '{' terms '}' '|' name_term          { mark_operands(p, $2, IN_VECTOR); }

@@ -75,9 +75,9 @@ uint32_t mark_operands(Parser *p, uint32_t first, uint16_t flags) {
     return first;
 }
 
-void next_position(Parser *p, Span comma) {
+void end_operand(Parser *p, Span operand) {
     if (p->position == GUARD_POSITION - 1)
-        parse_error(p, comma, "too many operands");
+        parse_error(p, operand, "too many operands");
     else
         p->position++;
 }

@@ -1,16 +1,18 @@
 #include "support/lists.h"
 
 Lists lists_group(Arena *arena, const KeyedIds *pairs, uint32_t key_count) {
-    Lists lists = {ARENA_ARRAY(arena, uint32_t, (size_t)key_count + 1),
-                   ARENA_ARRAY(arena, uint32_t, pairs->count)};
-    VEC_EACH (pair, pairs)
-        lists.starts[pair->key]++;
-    for (uint32_t key = 1; key <= key_count; key++)
-        lists.starts[key] += lists.starts[key - 1];
+    const KeyedId *all = pairs->items;
+    uint32_t count = pairs->count;
+    uint32_t *starts = ARENA_ARRAY(arena, uint32_t, (size_t)key_count + 1),
+             *items = ARENA_ARRAY(arena, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        starts[all[i].key]++;
+    for (uint32_t key = 0, total = 0; key <= key_count; key++)
+        starts[key] = total += starts[key];
     // Each entry now marks its list's end; filling backwards leaves it at the start.
-    for (uint32_t i = pairs->count; i-- > 0;)
-        lists.items[--lists.starts[pairs->items[i].key]] = pairs->items[i].id;
-    return lists;
+    for (uint32_t i = count; i-- > 0;)
+        items[--starts[all[i].key]] = all[i].id;
+    return (Lists){starts, items};
 }
 
 bool list_contains(IdList list, uint32_t id) {

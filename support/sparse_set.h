@@ -42,8 +42,12 @@ static inline void set_clear(SparseSet *set) {
     set->count = 0;
 }
 
+// The members must be distinct.
 static inline void set_assign(SparseSet *set, IdList members) {
-    set_clear(set);
-    EACH_ID (id, members)
-        set_add(set, id);
+    uint32_t *items = set->items, *position = set->position;
+    for (uint32_t i = 0; i < members.count; i++) {
+        items[i] = members.items[i];
+        position[members.items[i]] = i;
+    }
+    set->count = members.count;
 }
