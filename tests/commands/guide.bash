@@ -1,7 +1,7 @@
-# Runs the commands in docs/build.md, in a copy of the samples.
+# Runs the commands in docs/build.md, or in $PAGE, in a copy of the samples.
 
 # follow_guide HEADING [with-gpu] runs the commands of one section, and checks that each prints the
-# lines that the guide shows. Commands marked "# on a GPU" run only when asked for.
+# lines that the guide shows. An empty heading is the whole page. Commands marked "# on a GPU" run only when asked for.
 follow_guide() {
     local line said="" ran=0
     cp -r "$SAMPLES" samples
@@ -17,8 +17,9 @@ follow_guide() {
             contains $'\n'"$said"$'\n' $'\n'"$line"$'\n' || return
         fi
     done 4< <(awk -v heading="## $1" '
-        /^## / { inside = $0 == heading }
+        BEGIN { inside = whole = heading == "## " }
+        /^## / { inside = whole || $0 == heading }
         /^```/ { shown = $0 == "```console"; next }
-        inside && shown' "$ROOT/docs/build.md")
+        inside && shown' "$ROOT/${PAGE:-docs/build.md}")
     ((ran > 0))
 }

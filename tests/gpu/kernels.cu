@@ -39,6 +39,15 @@ KERNEL(recurrence) {
     out[id()] = h;
 }
 
+// One more iteration would read past the end of `in`.
+KERNEL(to_the_edge) {
+    float sum = 0;
+#pragma unroll 1
+    for (int j = 64 - n; j < 64; j++)
+        sum = fmaf(sum, 0.5f, in[j * STRIDE + id()]);
+    out[id()] = sum;
+}
+
 KERNEL(ragged_gather) {
     float sum = 0;
     for (int j = 0, count = n ? index[id()] % (n + 1) : 0; j < count; j++)
