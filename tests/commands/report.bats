@@ -173,6 +173,7 @@ PTX
 
 @test "an interrupt leaves no temporary file and no child" {
     mkdir tmp
+    # shellcheck disable=SC2016 # for the fake tool's own shell
     printf '#!/bin/sh\ncase $1 in --*) exit;; esac\necho $$ >pid.new; mv pid.new pid; exec sleep 60\n' >slow
     chmod +x slow
     TMPDIR=$PWD/tmp "$PTXLIVE" "$SAMPLES/sum.ptx" --ptxas ./slow &
