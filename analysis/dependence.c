@@ -13,7 +13,8 @@ static bool is_scheduling_barrier(const Instruction *instruction) {
 
 uint32_t traits_of(const Instruction *instruction) {
     OPERANDS_OF (operand, instruction)
-        if (operand->kind == OPERAND_SPECIAL && special_kind(operand->id) == SPECIAL_CHANGING)
+        if (operand->flags & IS_OUTSIDE_REGISTER ||
+            (operand->kind == OPERAND_SPECIAL && special_kind(operand->id) == SPECIAL_CHANGING))
             return instruction->opcode->traits | WALL;
     return instruction->opcode->traits;
 }

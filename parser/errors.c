@@ -36,6 +36,10 @@ static bool is_label_without_colon(Parser *p) {
            opcode_decode(slice_copy(&p->scratch, text_at(p, first.span))).op == OP_UNKNOWN;
 }
 
+static bool is_body_in_body(const Parser *p) {
+    return p->function && p->token.kind == '{' && p->header.begin == first_token(p).span.begin;
+}
+
 static bool report_bad_token(Parser *p) {
     Span span = p->token.span;
     Slice text = text_at(p, span);
@@ -50,6 +54,14 @@ static bool report_bad_token(Parser *p) {
                     (unsigned char)text.data[0]);
     else if (p->token.kind == TOKEN_END && p->function)
         parse_error(p, p->previous.span, "the file ends before the '}' of '%s'", p->function->name);
+    else if (is_body_in_body(p))
+        parse_error(p, first_token(p).span, "'%s' needs its '}' before this function",
+                    p->function->name);
+    else if (!p->function && p->module && p->token.kind == TOKEN_NAME &&
+             first_token(p).span.begin == span.begin)
+        parse_error(p, span,
+                    "'%.*s' is outside any function; is a '{' missing, or a '}' too early?",
+                    SLICE_ARG(text));
     else if (p->previous.kind == TOKEN_STRING &&
              newline_between(p, p->previous.span.begin, p->previous.span.end))
         parse_error(p, p->previous.span, "this string is not closed on its line");
@@ -123,7 +135,7 @@ static bool is_hopeless(Token token) {
 }
 
 bool skip_statement(Parser *p) {
-    if (is_hopeless(p->token) || p->previous.kind == TOKEN_STRING)
+    if (is_hopeless(p->token) || p->previous.kind == TOKEN_STRING || is_body_in_body(p))
         return false;
     Span first = first_token(p).span;
     if (is_label_without_colon(p))

@@ -196,6 +196,8 @@ static void use_symbol(Parser *p, Operand *operand, uint32_t symbol) {
     FunctionNames *local = &p->names.local;
     operand->kind = OPERAND_SYMBOL;
     operand->id = symbol;
+    if (p->module->symbols.items[symbol].space == SPACE_REG)
+        operand->flags |= IS_OUTSIDE_REGISTER;
     uint32_t *seen = number_map_slot(&local->arena, &local->symbols_seen, symbol);
     if (*seen == NONE)
         VEC_PUSH(p->arena, &p->function->symbols, symbol);
@@ -255,13 +257,15 @@ void open_scope(Parser *p, Span brace) {
 }
 
 // Says why a name is unknown, if something like it is declared elsewhere in the function.
-static const char *hint_for(Parser *p, Slice name, uint32_t offset) {
+static const char *hint_for(Parser *p, Slice name, uint32_t offset, bool is_label) {
     const Function *function = p->function;
     const Source *source = &p->file->source;
     uint32_t label = name_map_get(&p->names.local.label_names, name), number = 0;
     if (label != NONE)
         return format_string(&p->scratch, "; the label on line %u cannot be seen outside its { }",
                              source_line(source, function->labels.items[label].name.begin));
+    if (is_label)
+        return "";
     Slice stem;
     bool is_numbered = split_number(name, &stem, &number);
     VEC_EACH (declaration, &function->declarations) {
@@ -292,7 +296,7 @@ static void report_unknown(Parser *p, const Reference *reference) {
                                                 : "name";
     parse_error(p, (Span){begin, begin + (uint32_t)name.length}, "%s '%.*s' is not %s%s", what,
                 SLICE_ARG(name), reference->must_be_label ? "defined" : "declared",
-                hint_for(p, name, begin));
+                hint_for(p, name, begin, reference->must_be_label));
 }
 
 void close_scope(Parser *p, Span brace) {

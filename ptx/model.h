@@ -22,13 +22,14 @@ typedef enum {
 typedef enum {
     IS_READ = 1 << 0,
     IS_WRITTEN = 1 << 1,
-    IS_GUARD = 1 << 2,   // the p of @p
-    IS_NEGATED = 1 << 3, // by ! or -
-    IN_ADDRESS = 1 << 4, // inside [ ]
-    IN_VECTOR = 1 << 5,  // inside { }
-    IN_LIST = 1 << 6,    // inside ( )
-    IS_INDEXED = 1 << 7, // either part of array[index]
-    HAS_PART = 1 << 8,   // followed by a selector such as .x or .b1
+    IS_GUARD = 1 << 2,            // the p of @p
+    IS_NEGATED = 1 << 3,          // by ! or -
+    IN_ADDRESS = 1 << 4,          // inside [ ]
+    IN_VECTOR = 1 << 5,           // inside { }
+    IN_LIST = 1 << 6,             // inside ( )
+    IS_INDEXED = 1 << 7,          // either part of array[index]
+    HAS_PART = 1 << 8,            // followed by a selector such as .x or .b1
+    IS_OUTSIDE_REGISTER = 1 << 9, // a register declared outside all functions, which is a symbol
 } OperandFlag;
 
 // One name or constant. Operands are flat: "{a, b}" and "[t, {x, y}]" are several of them with the

@@ -91,8 +91,11 @@ void resize_array(Site *site, uint32_t symbol, uint64_t bytes) {
     uint32_t sharing = 0;
     VEC_EACH (other, &function->declarations)
         sharing += other->statement.begin == declaration->statement.begin;
-    // Debug sections may name it.
-    if (sharing > 1 || declaration->is_range || function->module->is_debug)
+    Slice name = function_text(function, declaration->name),
+          below = function_text(function, (Span){function->span.end, function->module->span.end});
+    bool is_in_debug_section = function->module->is_debug && slice_skip_past(&below, ".section") &&
+                               slice_contains(below, slice_copy(site->arena, name));
+    if (sharing > 1 || declaration->is_range || is_in_debug_section)
         return;
     if (!bytes)
         remove_text(&site->editor, declaration->statement);

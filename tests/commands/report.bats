@@ -183,3 +183,12 @@ PTX
     same "$(ls tmp)" ""
     run ! kill -0 "$(cat pid)"
 }
+
+@test "a missing brace is named as such" {
+    printf '.entry k() { ret;\n.entry next() { ret; }\n' >k.ptx
+    run -1 ptxlive k.ptx
+    contains "$output" "k.ptx:2:1: error: 'k' needs its '}'"
+    printf '.entry k() { ret; }\nret; }\n' >k.ptx
+    run -1 ptxlive k.ptx
+    contains "$output" "k.ptx:2:1: error: 'ret' is outside any function"
+}
