@@ -4,12 +4,14 @@
 #include "support/files.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 
 // An option with a letter has that letter as its key.
 enum {
     KEY_OPERAND = 1,
     KEY_ARCH = 256,
     KEY_BARRIERS,
+    KEY_BASELINE,
     KEY_BLOCK,
     KEY_COLOR,
     KEY_CUBIN,
@@ -17,6 +19,10 @@ enum {
     KEY_FORCE,
     KEY_GRID,
     KEY_JSON,
+    KEY_MAX_REGISTERS,
+    KEY_MAX_SPILL,
+    KEY_MAX_STACK,
+    KEY_MIN_OCCUPANCY,
     KEY_MODULE,
     KEY_NO_PTXAS,
     KEY_NVCC,
@@ -51,6 +57,11 @@ static const OptionSpec specs[] = {
     {KEY_FORCE, OPTIONS_STEPS, "force", NULL, "apply steps that cannot be proved safe"},
     {'o', OPTIONS_OUTPUT, "output", "FILE", "write the result here"},
     {KEY_CUBIN, OPTIONS_CUBIN, "cubin", "FILE", "write the machine code here"},
+    {KEY_MAX_REGISTERS, OPTIONS_BUDGET, "max-registers", "N", "fail above N registers per thread"},
+    {KEY_MAX_SPILL, OPTIONS_BUDGET, "max-spill", "BYTES", "fail above this many spill stores or loads"},
+    {KEY_MAX_STACK, OPTIONS_BUDGET, "max-stack", "BYTES", "fail above this much stack"},
+    {KEY_MIN_OCCUPANCY, OPTIONS_BUDGET, "min-occupancy", "PERCENT", "fail below this occupancy"},
+    {KEY_BASELINE, OPTIONS_BUDGET, "baseline", "FILE", "fail if worse than in this saved report"},
     {KEY_VIEW, OPTIONS_VIEW, "view", "VIEW", "ptx, source or sass"},
     {KEY_SOURCE, OPTIONS_SOURCE, "source", "FILE", "the source of run-time-compiled code"},
     {KEY_SOURCE_DIR, OPTIONS_SOURCE, "source-dir", "DIR", "where moved source is now; repeatable"},
@@ -171,6 +182,31 @@ static bool read_launch_option(Reader *reader, const char *value) {
     }
 }
 
+// "62.5" or "62.5%".
+static bool read_percent(Reader *reader, const char *value, double *percent) {
+    char *end;
+    *percent = strtod(value, &end);
+    return (is_digit(*value) && *percent <= 100 && (!*end || string_is(end, "%"))) ||
+           bad_value(reader, value, "a percentage from 0 to 100");
+}
+
+static bool read_budget_option(Reader *reader, const char *value) {
+    Budgets *budgets = &reader->options->budgets;
+    switch (reader->spec->key) {
+    case KEY_MAX_REGISTERS:
+        return read_number(reader, value, 0, INT32_MAX, &budgets->registers);
+    case KEY_MAX_SPILL:
+        return read_number(reader, value, 0, INT32_MAX, &budgets->spill);
+    case KEY_MAX_STACK:
+        return read_number(reader, value, 0, INT32_MAX, &budgets->stack);
+    case KEY_MIN_OCCUPANCY:
+        return read_percent(reader, value, &budgets->occupancy);
+    default:
+        VEC_PUSH(reader->arena, &reader->options->baselines, value);
+        return *value || bad_value(reader, value, "a file's name");
+    }
+}
+
 // As for nvcc, "-Xptxas -O1,-v" is two arguments.
 static void add_tool_arguments(Arena *arena, Strings *arguments, const char *value) {
     Slice rest = slice_of(value);
@@ -245,6 +281,8 @@ static bool read_option(Reader *reader, const char *value) {
     int choice;
     if (reader->spec->group & (OPTIONS_LAUNCH | OPTIONS_CALCULATOR))
         return read_launch_option(reader, value);
+    if (reader->spec->group & OPTIONS_BUDGET)
+        return read_budget_option(reader, value);
     if (reader->spec->group & (OPTIONS_INPUT | OPTIONS_LOG | OPTIONS_RANKING))
         return read_input_option(reader, value);
     switch (reader->spec->key) {
@@ -275,6 +313,7 @@ static bool read_option(Reader *reader, const char *value) {
         return true;
     case KEY_PTXAS:
         settings->ptxas = value;
+        VEC_PUSH(arena, &options->assemblers, value);
         return true;
     case KEY_VIEW:
         choice = read_choice(reader, value, "ptx, source, sass");
@@ -321,7 +360,10 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
     struct option long_options[COUNT_OF(specs) + 1] = {0};
     const char *letters = describe_for_getopt(arena, long_options);
     Reader reader = {arena, options, diagnostics, NULL};
-    *options = (Options){.settings.dynamic_shared = UNKNOWN, .registers = UNKNOWN, .barriers = 1};
+    *options = (Options){.settings.dynamic_shared = UNKNOWN,
+                         .registers = UNKNOWN,
+                         .barriers = 1,
+                         .budgets = NO_BUDGETS};
     for (optind = 1; optind < argc;) {
         const char *word = argv[optind];
         int key = strncmp(word, "-X", 2) == 0

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/session.h"
+#include "results/check.h"
 #include "results/ranking.h"
 #include "rewrite/script.h"
 
@@ -44,6 +45,9 @@ typedef struct {
     const SortField *sort;               // NULL: the inputs' order
     int64_t top;                         // 0: all
     int64_t registers, shared, barriers; // the calculator's
+    Strings assemblers;                  // every --ptxas; the settings have the last
+    Budgets budgets;
+    Strings baselines;
     View view;
     ColorChoice color;
     bool help, json, force;

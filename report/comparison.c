@@ -53,30 +53,75 @@ static int64_t estimate_of(const FunctionReport *function) {
     return function->estimate ? function->estimate->registers : UNKNOWN;
 }
 
-void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
-                      const char *before_title, const char *after_title) {
-    Arena *arena = terminal->arena;
-    const Resources *old = &before->ptxas, *new = &after->ptxas;
+static Table start_table(Terminal *terminal, const FunctionReport *after, const char *before_title,
+                         const char *after_title) {
     Table table = {.terminal = terminal};
-    table_row(&table, BOLD, short_name(arena, after->demangled, terminal->width));
+    table_row(&table, BOLD, short_name(terminal->arena, after->demangled, terminal->width));
     table_cell(&table, DIM, before_title);
     table_cell(&table, DIM, after_title);
-    add_figure(&table, "live", before->peak.registers, after->peak.registers, figure_text, false);
+    return table;
+}
+
+static void add_main_figures(Table *table, const FunctionReport *before,
+                             const FunctionReport *after) {
+    Arena *arena = table->terminal->arena;
+    const Resources *old = &before->ptxas, *new = &after->ptxas;
+    add_figure(table, "live", before->peak.registers, after->peak.registers, figure_text, false);
     if (old->registers == UNKNOWN || new->registers == UNKNOWN)
-        add_figure(&table, "estimate", estimate_of(before), estimate_of(after), figure_text, false);
-    add_figure(&table, "ptxas registers", old->registers, new->registers, figure_text, false);
-    add_figure(&table, "spills", old->spill_stores, new->spill_stores, bytes_text, true);
-    add_figure(&table, "stack", old->stack, new->stack, bytes_text, true);
-    add_figure(&table, "shared", old->shared, new->shared, bytes_text, false);
+        add_figure(table, "estimate", estimate_of(before), estimate_of(after), figure_text, false);
+    add_figure(table, "ptxas registers", old->registers, new->registers, figure_text, false);
+    add_figure(table, "spills", old->spill_stores, new->spill_stores, bytes_text, true);
+    add_figure(table, "stack", old->stack, new->stack, bytes_text, true);
+    add_figure(table, "shared", old->shared, new->shared, bytes_text, false);
     if (before->occupancy && after->occupancy)
-        add_row(&table, "occupancy", percent_text(arena, before->occupancy),
+        add_row(table, "occupancy", percent_text(arena, before->occupancy),
                 percent_text(arena, after->occupancy),
-                ORDER(after->occupancy->figures.percent, before->occupancy->figures.percent));
+                percent_direction(before->occupancy->figures.percent,
+                                  after->occupancy->figures.percent));
     if (before->machine && after->machine) {
-        add_figure(&table, "instructions", before->machine->code->code.count,
+        add_figure(table, "instructions", before->machine->code->code.count,
                    after->machine->code->code.count, figure_text, false);
-        add_row(&table, "load batches", batches_text(arena, before->machine),
+        add_row(table, "load batches", batches_text(arena, before->machine),
                 batches_text(arena, after->machine), 0);
     }
+}
+
+static void add_if_changed(Table *table, const char *name, int64_t before, int64_t after,
+                           Formatter *format) {
+    if (before != after && before != UNKNOWN && after != UNKNOWN)
+        add_figure(table, name, before, after, format, false);
+}
+
+static void add_other_changes(Table *table, const FunctionReport *before,
+                              const FunctionReport *after) {
+    for (SassClass class = 0; before->machine && after->machine && class < SASS_CLASS_COUNT;
+         class ++) {
+        char *name = format_string(table->terminal->arena, "SASS %s", sass_class_name(class));
+        for (char *gap = name; (gap = strchr(gap, '_'));)
+            *gap = ' ';
+        add_if_changed(table, name, count_class(before->machine, class),
+                       count_class(after->machine, class), figure_text);
+    }
+    add_if_changed(table, "spill loads", before->ptxas.spill_loads, after->ptxas.spill_loads,
+                   bytes_text);
+    add_if_changed(table, "barriers", before->ptxas.barriers, after->ptxas.barriers, figure_text);
+    add_if_changed(table, "PTX instructions", before->instructions, after->instructions,
+                   figure_text);
+    add_if_changed(table, "PTX declared", before->declared, after->declared, figure_text);
+}
+
+void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
+                      const char *before_title, const char *after_title) {
+    Table table = start_table(terminal, after, before_title, after_title);
+    add_main_figures(&table, before, after);
+    table_print(&table);
+}
+
+void print_full_comparison(Terminal *terminal, const FunctionReport *before,
+                           const FunctionReport *after, const char *before_title,
+                           const char *after_title) {
+    Table table = start_table(terminal, after, before_title, after_title);
+    add_main_figures(&table, before, after);
+    add_other_changes(&table, before, after);
     table_print(&table);
 }

@@ -6,3 +6,8 @@
 
 void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
                       const char *before_title, const char *after_title);
+
+// The same, and whatever else differs, such as the instruction mix.
+void print_full_comparison(Terminal *terminal, const FunctionReport *before,
+                           const FunctionReport *after, const char *before_title,
+                           const char *after_title);

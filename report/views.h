@@ -2,6 +2,8 @@
 #pragma once
 
 #include "report/terminal.h"
+#include "results/check.h"
+#include "results/diff.h"
 #include "results/rewrite.h"
 
 // report_view.c
@@ -16,6 +18,12 @@ const char *grid_advice(Arena *arena, const OccupancyReport *report);      // li
 
 // annotate_view.c
 void print_annotated(Terminal *terminal, const Report *report);
+
+// diff_view.c
+void print_diff(Terminal *terminal, const Diff *diff);
+
+// check_view.c
+void print_check(Terminal *terminal, const Check *check);
 
 // rewrite_view.c
 void print_rewrite(Terminal *terminal, const RewriteReport *rewrite);

@@ -1,0 +1,130 @@
+#include "driver/diff.h"
+
+#include "driver/line_changes.h"
+#include "driver/machine_code.h"
+#include "driver/pairing.h"
+#include "driver/source_pressure.h"
+#include "driver/trend.h"
+#include "toolchain/tools.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Session *session;
+    Strings skipped;
+    ModuleReport remarks; // only its notes are used
+} Differ;
+
+static Inputs inputs_for_target(Arena *arena, const Inputs *all, Target wanted) {
+    Inputs inputs = {0};
+    VEC_EACH (input, all) {
+        bool serves = !input->targets.count;
+        VEC_EACH (target, &input->targets)
+            serves |= target_equals(*target, wanted);
+        if (serves) {
+            VEC_PUSH(arena, &inputs, *input);
+            VEC_LAST(&inputs).targets = (Targets){0};
+        }
+    }
+    return inputs;
+}
+
+static bool has_ptx(const Inputs *inputs) {
+    VEC_EACH (input, inputs)
+        if (input->kind == INPUT_PTX)
+            return true;
+    return false;
+}
+
+// Machine code is worth its time only if the other version has some too.
+static bool measure_version(Differ *differ, const Version *version, bool wants_code,
+                            Report *report) {
+    Session *session = differ->session;
+    Arena *arena = session->arena;
+    Settings usual = session->settings;
+    Inputs inputs = version->inputs;
+    uint32_t errors = session->diagnostics->errors, skipped = differ->skipped.count;
+    session->settings.ptxas = version->ptxas;
+    if (version->target) {
+        session->settings.targets = (Targets){0};
+        VEC_PUSH(arena, &session->settings.targets, *version->target);
+        inputs = inputs_for_target(arena, &inputs, *version->target);
+    }
+    if (!has_ptx(&inputs) || session_find_ptxas(session)) {
+        Detail detail = {0};
+        if (wants_code && session->ptxas && !want_machine_code(session, false, &detail))
+            add_note(arena, &differ->remarks,
+                     format_string(arena, "load batches and the instruction mix need nvdisasm; %s",
+                                   tool_advice(arena, "nvdisasm")));
+        *report = measure_with_sources(session, &inputs, detail, &differ->skipped);
+    }
+    session->settings = usual;
+    return report->count || differ->skipped.count > skipped ||
+           (inputs.count && session->diagnostics->errors == errors);
+}
+
+// A kernel that only one version has is a match too.
+static void check_matches(Differ *differ, const Report *old, const Report *new) {
+    Report both = {0};
+    VEC_EACH (module, old)
+        VEC_PUSH(differ->session->arena, &both, *module);
+    VEC_EACH (module, new)
+        VEC_PUSH(differ->session->arena, &both, *module);
+    check_kernels_matched(differ->session, &both, &differ->skipped);
+    VEC_EACH (module, &both)
+        VEC_EACH (note, &module->notes)
+            add_note(differ->session->arena, &differ->remarks, *note);
+}
+
+static bool lacks_lines(const FunctionReport *function) {
+    return function->source_view && !function->source_view->files.count;
+}
+
+static void note_gaps(Differ *differ, const Pair *pair) {
+    const FunctionReport *old = pair->old.function, *new = pair->new.function;
+    Arena *arena = differ->session->arena;
+    if (new->is_kernel && old->has_ptxas != new->has_ptxas)
+        add_note(arena, &differ->remarks,
+                 "where only one version has ptxas's figures, they are not compared");
+    if (pair->trend != TREND_UNCHANGED && old->source_view && new->source_view &&
+        (lacks_lines(old) || lacks_lines(new)))
+        add_note(arena, &differ->remarks,
+                 "to see which source lines changed, compile both versions with -lineinfo");
+}
+
+static int64_t register_change(const Pair *pair) {
+    int64_t old = pair->old.function->ptxas.registers, new = pair->new.function->ptxas.registers;
+    return old == UNKNOWN || new == UNKNOWN ? 0 : llabs(new - old);
+}
+
+static int compare_pairs(const void *left, const void *right) {
+    const Pair *a = left, *b = right;
+    int order = ORDER(a->trend, b->trend);
+    order = order ? order : ORDER(register_change(b), register_change(a));
+    order = order ? order : ORDER(a->new.module, b->new.module);
+    return order ? order : ORDER(a->new.function, b->new.function);
+}
+
+bool diff_versions(Session *session, const Version *old, const Version *new, Diff *diff) {
+    Differ differ = {.session = session};
+    Report before = {0}, after = {0};
+    bool wants_code = has_ptx(&old->inputs) && has_ptx(&new->inputs);
+    if (!measure_version(&differ, old, wants_code, &before) ||
+        !measure_version(&differ, new, wants_code, &after))
+        return false;
+    check_matches(&differ, &before, &after);
+    if (!before.count && !after.count && session->diagnostics->errors)
+        return false;
+
+    *diff = (Diff){.old_title = old->title, .new_title = new->title};
+    pair_functions(session->arena, &before, &after, true, diff);
+    VEC_EACH (pair, &diff->pairs) {
+        pair->lines = compare_source_lines(session->arena, pair->old.function->source_view,
+                                           pair->new.function->source_view);
+        judge_pair(session->arena, pair);
+        note_gaps(&differ, pair);
+    }
+    VEC_SORT(&diff->pairs, compare_pairs);
+    diff->notes = differ.remarks.notes;
+    return true;
+}

@@ -1,0 +1,15 @@
+// Measuring two versions, and setting them side by side.
+#pragma once
+
+#include "driver/inputs.h"
+#include "results/diff.h"
+
+typedef struct {
+    const char *title;
+    Inputs inputs;
+    const char *ptxas;    // NULL for the usual one
+    const Target *target; // NULL for every --arch
+} Version;
+
+// False if a version gave nothing to compare, which has been reported.
+bool diff_versions(Session *session, const Version *old, const Version *new, Diff *diff);

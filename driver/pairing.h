@@ -1,0 +1,9 @@
+// Finding each function of one report again in another.
+#pragma once
+
+#include "results/diff.h"
+
+// Fills a diff's pairs, in the new report's order, and its added and removed functions. A function
+// pairs with one for another architecture only as a last resort, and only if `across_archs`.
+void pair_functions(Arena *arena, const Report *old, const Report *new, bool across_archs,
+                    Diff *diff);
