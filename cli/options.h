@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/session.h"
+#include "report/views.h"
 #include "results/check.h"
 #include "results/ranking.h"
 #include "rewrite/script.h"
@@ -27,8 +28,6 @@ typedef enum {
 } OptionGroup;
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
-
-typedef enum { VIEW_PTX, VIEW_SOURCE, VIEW_SASS } View;
 
 // A step given by -e, or a script given by -f. They apply in the order given.
 typedef struct {

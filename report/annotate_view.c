@@ -1,11 +1,9 @@
 // The PTX as it was written, with the pressure beside each line.
+#include "report/annotation.h"
 #include "report/labels.h"
-#include "report/views.h"
 #include "support/unicode.h"
 
-#include <inttypes.h>
-
-enum { BAR_WIDTH = 12, TAB_WIDTH = 4, WIDEST_CODE = 48, NAMES_SHOWN = 8 };
+enum { WIDEST_CODE = 48, NAMES_SHOWN = 8 };
 
 typedef struct {
     Terminal *terminal;
@@ -14,30 +12,10 @@ typedef struct {
     size_t code_width;
 } Page;
 
-// Leading tabs become spaces; a run of white space within the line becomes one space.
-static const char *tidy_line(Arena *arena, const char *line) {
-    Buffer out = {.arena = arena};
-    for (; *line == ' ' || *line == '\t'; line++)
-        buffer_print(&out, "%*s", *line == '\t' ? TAB_WIDTH : 1, "");
-    for (Slice rest = slice_trim(slice_of(line)); rest.length; rest = slice_from(rest, 1))
-        if (!is_space(rest.data[0]) || !is_space(rest.data[1]))
-            buffer_add(&out, (Slice){rest.data, 1});
-    return printable(arena, buffer_slice(&out));
-}
-
 static void add_changes(Buffer *out, const Listing *listing, IdList ids, const char *sign) {
     add_register_names(out, listing, (IdList){ids.items, MIN(ids.count, NAMES_SHOWN)}, sign);
     if (ids.count > NAMES_SHOWN)
         buffer_print(out, " %s%u more", sign, ids.count - NAMES_SHOWN);
-}
-
-static void print_bar(const Page *page, uint32_t registers) {
-    static const char full[BAR_WIDTH + 1] = "############";
-    int64_t peak = MAX(page->function->peak.registers, 1);
-    int length = (int)(((int64_t)registers * BAR_WIDTH + peak - 1) / peak);
-    Style style = registers == peak ? RED : (int64_t)registers * 4 >= peak * 3 ? YELLOW : GREEN;
-    terminal_print(page->terminal, PLAIN, " %4u ", registers);
-    terminal_print(page->terminal, style, "%-*.*s", BAR_WIDTH, length, full);
 }
 
 // One line of the text, and the instructions that start on it.
@@ -58,9 +36,9 @@ static void print_line(const Page *page, uint32_t number, const char *text, cons
 
     terminal_print(terminal, DIM, "%*u", page->line_digits, number);
     if (count)
-        print_bar(page, registers);
+        print_gauge(terminal, registers, page->function->peak.registers);
     else if (*text)
-        terminal_print(terminal, PLAIN, "%*s", BAR_WIDTH + 6, "");
+        terminal_print(terminal, PLAIN, "%*s", GAUGE_WIDTH, "");
     if (*text)
         terminal_print(terminal, is_peak ? BOLD : count ? PLAIN : DIM, " %s", text);
     if (born.length || dying.length || is_peak)
@@ -75,29 +53,13 @@ static void print_line(const Page *page, uint32_t number, const char *text, cons
     arena_free(&scratch);
 }
 
-static void print_summary(Terminal *terminal, const FunctionReport *function) {
-    Arena *arena = terminal->arena;
-    Buffer summary = {.arena = arena};
-    buffer_print(&summary, "%" PRId64 " declared, peak %" PRId64 " live", function->declared,
-                 function->peak.registers);
-    if (function->peak.line != UNKNOWN)
-        buffer_print(&summary, " at line %" PRId64, function->peak.line);
-    if (function->ptxas.registers != UNKNOWN)
-        buffer_print(&summary, ", ptxas uses %" PRId64, function->ptxas.registers);
-    terminal_newline(terminal);
-    terminal_paragraph(terminal, BOLD, 0, "%s: %s",
-                       short_name(arena, function->demangled, terminal->width - 1),
-                       buffer_string(&summary));
-}
-
-static void print_function(Terminal *terminal, const FunctionReport *function) {
+void print_ptx_view(Terminal *terminal, const FunctionReport *function) {
     const Listing *listing = function->listing;
     uint32_t last_line = listing->first_line + listing->lines.count;
     Page page = {terminal, function, MAX(snprintf(NULL, 0, "%u", last_line), 4), 0};
     VEC_EACH (code, &listing->code)
         page.code_width = MIN(MAX(page.code_width, strlen(code->text) + TAB_WIDTH), WIDEST_CODE);
 
-    print_summary(terminal, function);
     terminal_print(terminal, DIM, "%*s live %*s +born -dies", page.line_digits, "line",
                    BAR_WIDTH + 1 + (int)page.code_width, "");
     terminal_newline(terminal);
@@ -108,16 +70,5 @@ static void print_function(Terminal *terminal, const FunctionReport *function) {
             next++;
         print_line(&page, number, listing->lines.items[number - listing->first_line],
                    next > first ? &listing->code.items[first] : NULL, next - first);
-    }
-}
-
-void print_annotated(Terminal *terminal, const Report *report) {
-    VEC_EACH (module, report) {
-        if (module != report->items)
-            terminal_newline(terminal);
-        print_module_heading(terminal, module);
-        print_notes(terminal, module);
-        VEC_EACH (function, &module->functions)
-            print_function(terminal, function);
     }
 }

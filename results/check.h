@@ -35,4 +35,5 @@ typedef struct {
     VEC(Violation) violations;
     PlacedFunctions unchecked;      // they lack a figure that was to be checked
     PlacedFunctions added, removed; // since the baseline
+    Strings notes;
 } Check;

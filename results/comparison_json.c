@@ -90,5 +90,6 @@ json_t *check_to_json(const Check *check) {
     json_object_set_new(document, "unchecked", names_to_json(&check->unchecked));
     json_object_set_new(document, "added", names_to_json(&check->added));
     json_object_set_new(document, "removed", names_to_json(&check->removed));
+    json_object_set_new(document, "notes", json_texts(&check->notes));
     return document;
 }
