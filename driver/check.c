@@ -240,6 +240,11 @@ Check check_inputs(Session *session, const Strings *arguments, Budgets budgets,
         VEC_EACH (note, &module->notes)
             add_note(session->arena, &remarks, *note);
     }
+    VEC_EACH (pair, &found.pairs) {
+        const char *assemblers = assembler_change(session->arena, pair);
+        if (assemblers)
+            add_note(session->arena, &remarks, assemblers);
+    }
     checker.check.notes = remarks.notes;
     conclude(&checker, baselines->count > 0);
     return checker.check;

@@ -83,6 +83,9 @@ static bool lacks_lines(const FunctionReport *function) {
 static void note_gaps(Differ *differ, const Pair *pair) {
     const FunctionReport *old = pair->old.function, *new = pair->new.function;
     Arena *arena = differ->session->arena;
+    const char *assemblers = assembler_change(arena, pair);
+    if (assemblers)
+        add_note(arena, &differ->remarks, assemblers);
     if (new->is_kernel && old->has_ptxas != new->has_ptxas)
         add_note(arena, &differ->remarks,
                  "where only one version has ptxas's figures, they are not compared");

@@ -143,3 +143,10 @@ void pair_functions(Arena *arena, const Report *old, const Report *new, bool acr
         if (before.partner[i] == NONE)
             VEC_PUSH(arena, &diff->removed, before.functions.items[i]);
 }
+
+const char *assembler_change(Arena *arena, const Pair *pair) {
+    const char *old = pair->old.module->ptxas_version, *new = pair->new.module->ptxas_version;
+    return old && new && !string_is(old, new)
+               ? format_string(arena, "ptxas was %s, and is now %s", old, new)
+               : NULL;
+}

@@ -139,6 +139,19 @@ static void judge_registers(Judge *judge) {
         say(judge, 0, "Without both machine codes, what that did to load batches is not known.");
 }
 
+// Unrolling changes these counts without changing the work, so they are told and not judged.
+static void describe_mix(Judge *judge) {
+    const MachineCode *old = judge->old->machine, *new = judge->new->machine;
+    if (!old || !new)
+        return;
+    uint32_t from = old->code->code.count, to = new->code->code.count;
+    if (MAX(from, to) - MIN(from, to) > MAX(from, to) / 4)
+        say(judge, 0, "The machine code %s from %u to %u instructions.",
+            to > from ? "grew" : "shrank", from, to);
+    if (!count_class(old, SASS_DOUBLE) && count_class(new, SASS_DOUBLE))
+        say(judge, 0, "It now uses double precision, which is slow on many GPUs.");
+}
+
 static bool same_machine_code(const MachineCode *old, const MachineCode *new) {
     bool is_same = old->code->code.count == new->code->code.count;
     for (uint32_t i = 0; is_same && i < old->code->code.count; i++) {
@@ -198,6 +211,7 @@ void judge_pair(Arena *arena, Pair *pair) {
         judge_batches(&judge);
     }
     judge_local_memory(&judge);
+    describe_mix(&judge);
     if (!judge.text.length)
         judge_the_rest(&judge, pair);
     if (!string_is(old->demangled, new->demangled))
