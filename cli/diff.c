@@ -19,6 +19,14 @@ static bool check_call(const Options *options, Diagnostics *diagnostics) {
     return true;
 }
 
+// Where several could be a version's source, the old one takes the first and the new one the last.
+static Strings in_order_for(Arena *arena, const Strings *paths, bool is_last_first) {
+    Strings ordered = {0};
+    for (uint32_t i = 0; i < paths->count; i++)
+        VEC_PUSH(arena, &ordered, paths->items[is_last_first ? paths->count - 1 - i : i]);
+    return ordered;
+}
+
 // `side` is 0 for the old version and 1 for the new.
 static Version version_of(Arena *arena, const Options *options, const Inputs *inputs,
                           uint32_t side) {
@@ -26,6 +34,10 @@ static Version version_of(Arena *arena, const Options *options, const Inputs *in
     Version version = {.title = file_display_name(operands->items[MIN(side, operands->count - 1)]),
                        .inputs = *inputs,
                        .ptxas = options->settings.ptxas};
+    bool is_second_input = side == 1 && operands->count == 2;
+    version.sources = in_order_for(arena, &options->settings.sources, is_second_input);
+    version.source_folders =
+        in_order_for(arena, &options->settings.source_folders, is_second_input);
     if (options->assemblers.count == 2) {
         version.ptxas = options->assemblers.items[side];
         version.title = format_string(arena, "%s with %s", version.title, version.ptxas);

@@ -215,10 +215,11 @@ static void conclude(Checker *checker, bool has_baseline) {
     check->passed = !diagnostics->errors;
 }
 
-// --kernel does not apply, since a kernel that it selects may be new.
+// --kernel and --module do not apply, since what they select may be new.
 static Report measure_baseline(Session *session, const Strings *baselines) {
     Settings usual = session->settings;
     session->settings.kernels = (Strings){0};
+    session->settings.module = 0;
     Report report = measure_arguments(session, baselines);
     session->settings = usual;
     return report;

@@ -45,6 +45,8 @@ static bool measure_version(Differ *differ, const Version *version, bool wants_c
     Inputs inputs = version->inputs;
     uint32_t errors = session->diagnostics->errors, skipped = differ->skipped.count;
     session->settings.ptxas = version->ptxas;
+    session->settings.sources = version->sources;
+    session->settings.source_folders = version->source_folders;
     if (version->target) {
         session->settings.targets = (Targets){0};
         VEC_PUSH(arena, &session->settings.targets, *version->target);

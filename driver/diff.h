@@ -7,8 +7,9 @@
 typedef struct {
     const char *title;
     Inputs inputs;
-    const char *ptxas;    // NULL for the usual one
-    const Target *target; // NULL for every --arch
+    const char *ptxas;               // NULL for the usual one
+    const Target *target;            // NULL for every --arch
+    Strings sources, source_folders; // in the order to try them
 } Version;
 
 // False if a version gave nothing to compare, which has been reported.

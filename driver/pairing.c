@@ -104,6 +104,8 @@ static bool archs_agree(const ModuleReport *a, const ModuleReport *b) {
 }
 
 static void pair_round(Side *old, Side *new, uint32_t likeness, bool across_archs) {
+    if (!old->functions.count || !new->functions.count)
+        return;
     Groups groups = {0};
     add_to_groups(&groups, old, true, likeness);
     add_to_groups(&groups, new, false, likeness);

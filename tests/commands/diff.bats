@@ -124,7 +124,10 @@ PTX
         == [[2, 4, 3, 6], [null, 5, null, 6], [null, 3, null, 5]]'
     ptxlive diff old.ptx new.ptx --no-ptxas --json >out.json
     holds out.json "$aligned"' and .pairs[0].source_lines[0].text == "y = x * x;"'
-    rm old.cu new.cu
+    mv old.cu first.txt
+    mv new.cu second.txt
+    ptxlive diff old.ptx new.ptx --no-ptxas --source first.txt --source second.txt --json >out.json
+    holds out.json "$aligned"' and .pairs[0].source_lines[0].text == "y = x * x;"'
     ptxlive diff old.ptx new.ptx --no-ptxas --json >out.json
     holds out.json "$aligned"' and .pairs[0].source_lines[0].text == null'
 }
