@@ -2,6 +2,8 @@
 #pragma once
 
 #include "driver/session.h"
+#include "report/views.h"
+#include "results/check.h"
 #include "results/ranking.h"
 #include "rewrite/script.h"
 
@@ -27,8 +29,6 @@ typedef enum {
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
 
-typedef enum { VIEW_PTX, VIEW_SOURCE, VIEW_SASS } View;
-
 // A step given by -e, or a script given by -f. They apply in the order given.
 typedef struct {
     bool is_file;
@@ -44,6 +44,9 @@ typedef struct {
     const SortField *sort;               // NULL: the inputs' order
     int64_t top;                         // 0: all
     int64_t registers, shared, barriers; // the calculator's
+    Strings assemblers;                  // every --ptxas; the settings have the last
+    Budgets budgets;
+    Strings baselines;
     View view;
     ColorChoice color;
     bool help, json, force;

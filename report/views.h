@@ -2,6 +2,8 @@
 #pragma once
 
 #include "report/terminal.h"
+#include "results/check.h"
+#include "results/diff.h"
 #include "results/rewrite.h"
 
 // report_view.c
@@ -14,8 +16,15 @@ const char *occupancy_cell(Arena *arena, const OccupancyReport *report);
 const char *occupancy_advice(Arena *arena, const OccupancyReport *report); // NULL if there is none
 const char *grid_advice(Arena *arena, const OccupancyReport *report);      // likewise
 
-// annotate_view.c
-void print_annotated(Terminal *terminal, const Report *report);
+// annotation.c
+typedef enum { VIEW_PTX, VIEW_SOURCE, VIEW_SASS } View;
+void print_annotated(Terminal *terminal, const Report *report, View view);
+
+// diff_view.c
+void print_diff(Terminal *terminal, const Diff *diff);
+
+// check_view.c
+void print_check(Terminal *terminal, const Check *check);
 
 // rewrite_view.c
 void print_rewrite(Terminal *terminal, const RewriteReport *rewrite);
