@@ -1,3 +1,29 @@
+#include "driver/explain.h"
 #include "cli/command.h"
+#include "report/explain_view.h"
+#include "results/explanation_json.h"
 
-const CommandSpec explain_command = {.name = "explain"};
+static void run(Invocation *invocation) {
+    Session *session = &invocation->session;
+    if (!session_find_ptxas(session))
+        return;
+    Inputs inputs = inputs_find(session, &invocation->options.operands);
+    Report report = explain_inputs(session, &inputs);
+    if (invocation->options.json)
+        json_print(stdout, explanations_to_json(&report));
+    else
+        print_explanations(&invocation->out, &report, session->settings.kernels.count > 0);
+}
+
+const CommandSpec explain_command = {
+    .name = "explain",
+    .summary = "Why so many registers? Why is there a stack frame? What should I try?",
+    .usage = "[OPTION]... INPUT",
+    .example = "--arch sm_90 -k rotate fluid.cu",
+    .details = "PTX that was compiled with -lineinfo is explained by its source lines.\n",
+    .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
+                     OPTIONS_LOG | OPTIONS_SOURCE,
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

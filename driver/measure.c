@@ -94,18 +94,18 @@ static void take_figures(const Session *session, const Assembly *assembly, Targe
         take_logged(ptxas_log_find(&assembly->log, function->name, assembly->target), function);
 }
 
-static void assemble(const ModuleJob *job, TargetJob *target) {
+static Assemblies assemble(const ModuleJob *job, TargetJob *target, Arena *scratch) {
     Session *session = job->session;
-    Arena scratch = {0};
+    bool wants_code = job->detail.inspect || job->detail.examine;
     AssemblyJob request = {job->file,
                            job->module,
                            target->target,
-                           kernels_to_assemble(&scratch, job),
-                           ptxas_arguments_of(&scratch, &session->settings, job->input),
-                           job->detail.inspect != NULL};
+                           kernels_to_assemble(scratch, job),
+                           ptxas_arguments_of(scratch, &session->settings, job->input),
+                           wants_code};
     uint32_t idle = (uint32_t)MAX(atomic_load(&session->pool.idle_threads), 0);
-    Assemblies parts = assemble_in_parts(session, &scratch, &request,
-                                         job->detail.inspect ? 1 : idle + 1, &target->diagnostics);
+    Assemblies parts = assemble_in_parts(session, scratch, &request, wants_code ? 1 : idle + 1,
+                                         &target->diagnostics);
     if (parts.items[0].succeeded)
         note_recorded_options(job, &request, target);
     VEC_EACH (assembly, &parts) {
@@ -113,9 +113,8 @@ static void assemble(const ModuleJob *job, TargetJob *target) {
         if (assembly->succeeded && job->detail.inspect)
             job->detail.inspect(job->detail.context, &request, assembly, &target->arena,
                                 &target->report, &target->diagnostics);
-        assembly_discard(assembly);
     }
-    arena_free(&scratch);
+    return parts;
 }
 
 static void add_outlooks(const ModuleJob *job, TargetJob *target) {
@@ -140,6 +139,16 @@ static void add_outlooks(const ModuleJob *job, TargetJob *target) {
     }
 }
 
+static void examine(const ModuleJob *job, TargetJob *target, const Assembly *assembly) {
+    Measured measured = {job->session,         job->input,     job->file,         &job->graph,
+                         job->functions.items, target->target, job->session->log, NULL};
+    if (assembly && assembly->succeeded) {
+        measured.log = &assembly->log;
+        measured.cubin = assembly->cubin;
+    }
+    job->detail.examine(&measured, &target->arena, &target->report);
+}
+
 static void measure_target(void *context, uint32_t index) {
     ModuleJob *job = context;
     TargetJob *target = &job->targets.items[index];
@@ -148,16 +157,23 @@ static void measure_target(void *context, uint32_t index) {
     VEC_EACH (function, &job->reports)
         VEC_PUSH(arena, &target->report.functions, *function);
 
+    Arena scratch = {0};
+    Assemblies parts = {0};
     if (job->session->log)
         take_from_log(arena, job->session->log, target->target, &target->report);
     else if (job->session->ptxas)
-        assemble(job, target);
+        parts = assemble(job, target, &scratch);
     else if (!job->session->settings.no_ptxas)
         VEC_PUSH(arena, &target->report.notes,
                  format_string(arena, "ptxas was not found, so this is the analysis alone; %s",
                                tool_advice(arena, "ptxas")));
     target->report.arch = target_name(arena, target->target);
     add_outlooks(job, target);
+    if (job->detail.examine)
+        examine(job, target, parts.items);
+    VEC_EACH (assembly, &parts)
+        assembly_discard(assembly);
+    arena_free(&scratch);
 }
 
 static void select_functions(ModuleJob *job, Arena *scratch, Measurement *measurement) {

@@ -9,11 +9,27 @@
 typedef void Inspector(void *context, const AssemblyJob *job, const Assembly *assembly,
                        Arena *arena, ModuleReport *report, Diagnostics *diagnostics);
 
+// A module on one architecture, once all its figures are in the report.
+typedef struct {
+    Session *session;
+    const Input *input;
+    const PtxFile *file;
+    const CallGraph *graph;
+    const Function *const *functions; // those of the report, in its order
+    Target target;
+    const PtxasLog *log; // has the callees too; NULL if there are no figures
+    const char *cubin;   // with line information; NULL if nothing was assembled
+} Measured;
+
+// Adds to a module's report while the PTX exists. Runs on any thread, as an Inspector does.
+typedef void Examiner(const Measured *measured, Arena *arena, ModuleReport *report);
+
 // What is wanted beyond the figures.
 typedef struct {
     bool listing;
     Inspector *inspect; // if set, each module is assembled in one run, with line information
     void *context;
+    Examiner *examine; // likewise
 } Detail;
 
 // One file's part of a report. Workers fill these side by side, so each has an arena of its own.

@@ -89,6 +89,7 @@ typedef struct {
     VEC(Operand) operands; // of the statement being read
     uint8_t position;
     uint32_t location, inlined_at;
+    Span inlined_name; // holds while inlined_at is not NONE
 
     Header header;
     Declaration storage, declared; // the type being read, and the name being declared with it
@@ -125,6 +126,7 @@ void close_scope(Parser *p, Span brace);
 Module *current_module(Parser *p);
 void build_version(Parser *p, Span directive, Span number);
 void build_target(Parser *p, Span name);
+void build_section(Parser *p, Span name, Span contents);
 void build_file(Parser *p, uint32_t number, Span path, Span folder);
 void build_pragmas(Parser *p, Span statement, Span strings);
 
@@ -159,5 +161,5 @@ uint32_t mark_operands(Parser *p, uint32_t first, uint16_t flags);
 void next_position(Parser *p, Span comma);
 void build_instruction(Parser *p, Span span, Span mnemonic, Span guard, bool negated);
 void build_label(Parser *p, Span statement, Span name, LabelKind kind);
-void build_call_site(Parser *p, uint32_t file, uint32_t line, uint32_t column);
+void build_call_site(Parser *p, Span callee, uint32_t file, uint32_t line, uint32_t column);
 void build_location(Parser *p, Span span, uint32_t file, uint32_t line, uint32_t column);

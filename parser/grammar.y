@@ -102,7 +102,7 @@ top_level:
     ".version" FLOAT                     { build_version(p, @1, @2); }
   | ".address_size" integer              { current_module(p)->address_size = $2; }
   | ".alias" NAME ',' NAME ';'           { take_address(p, @4); }
-  | ".section" dot_words '{' section_items '}'
+  | ".section" dot_words '{' section_items '}' { build_section(p, @2, (Span){@3.end, @5.begin}); }
   | function_header body                 { finish_function(p, @$); }
   | function_header                      { finish_prototype(p, @$); } // The ';' is optional.
   | anywhere
@@ -128,7 +128,7 @@ file_details: %empty | ',' integer ',' integer ;
 
 inlining:
     %empty                               { p->inlined_at = NONE; }
-  | ',' NAME data_value ',' NAME integer integer integer { build_call_site(p, $6, $7, $8); }
+  | ',' NAME data_value ',' NAME integer integer integer { build_call_site(p, @3, $6, $7, $8); }
   ;
 
 pragma: ".pragma" strings ';'            { build_pragmas(p, @$, @2); } ;

@@ -56,6 +56,13 @@ void build_file(Parser *p, uint32_t number, Span path, Span folder) {
     VEC_PUSH(p->arena, &module->files, file);
 }
 
+void build_section(Parser *p, Span name, Span contents) {
+    if (!slice_is(text_at(p, name), ".debug_str"))
+        return;
+    Span *strings = &current_module(p)->debug_strings;
+    *strings = (Span){span_is_empty(*strings) ? contents.begin : strings->begin, contents.end};
+}
+
 void build_pragmas(Parser *p, Span statement, Span strings) {
     Scanner scanner = {p->file->code, strings.begin};
     while (scanner.offset < strings.end) {

@@ -218,15 +218,17 @@ static uint32_t add_location(Parser *p, Location location) {
 }
 
 // "inlined_at" names an earlier .loc, which may itself be inlined: that makes the chain.
-void build_call_site(Parser *p, uint32_t file, uint32_t line, uint32_t column) {
+void build_call_site(Parser *p, Span callee, uint32_t file, uint32_t line, uint32_t column) {
     if (!p->function)
         return;
+    p->inlined_name = callee;
     p->inlined_at = *latest_location(p, file, line, column);
     if (p->inlined_at == NONE)
-        p->inlined_at = add_location(p, (Location){NO_SPAN, file, line, column, NONE});
+        p->inlined_at = add_location(p, (Location){NO_SPAN, file, line, column, NONE, NO_SPAN});
 }
 
 void build_location(Parser *p, Span span, uint32_t file, uint32_t line, uint32_t column) {
+    Span name = p->inlined_at == NONE ? NO_SPAN : p->inlined_name;
     if (p->function)
-        p->location = add_location(p, (Location){span, file, line, column, p->inlined_at});
+        p->location = add_location(p, (Location){span, file, line, column, p->inlined_at, name});
 }

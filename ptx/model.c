@@ -1,5 +1,7 @@
 #include "ptx/model.h"
 
+#include <stdlib.h>
+
 static const Operand absent = {.kind = OPERAND_NONE};
 
 const Operand *operand_at(const Instruction *instruction, uint32_t position) {
@@ -128,4 +130,45 @@ Slice module_file_path(const Module *module, uint32_t number) {
         if (file->number == number)
             return file->path;
     return slice_of("");
+}
+
+// What follows a label in .debug_str. The section's own name stands for its start.
+static Slice strings_from(Arena *arena, const Module *module, Slice label) {
+    Slice rest = source_slice(module->source, module->debug_strings);
+    if (slice_is(label, ".debug_str"))
+        return rest;
+    const char *definition = format_string(arena, "%.*s:", SLICE_ARG(label));
+    return slice_skip_past(&rest, definition) ? rest : slice_of("");
+}
+
+// Cuts the next number off a list such as ".b8 95,90 // a comment". False at its end.
+static bool take_byte(Slice *rest, long *byte) {
+    while (rest->length) {
+        size_t length = 0;
+        while (length < rest->length && is_name_character(rest->data[length]))
+            length++;
+        const char *word = rest->data;
+        if (!slice_starts_with(*rest, "//") || !slice_skip_past(rest, "\n"))
+            *rest = slice_from(*rest, MAX(length, 1));
+        if (is_digit(*word)) {
+            *byte = strtol(word, NULL, 0);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Few names are ever asked for, so the parser leaves the section as text and it is decoded here.
+const char *inlined_name(Arena *arena, const Module *module, const Location *location) {
+    Slice reference = source_slice(module->source, location->function_name), label;
+    if (!slice_next(&reference, '+', &label))
+        return NULL;
+    long skipped = 0, byte;
+    take_byte(&reference, &skipped);
+    Slice rest = strings_from(arena, module, slice_trim(label));
+    Buffer name = {.arena = arena};
+    for (long at = 0; take_byte(&rest, &byte) && (at < skipped || byte); at++)
+        if (at >= skipped)
+            buffer_print(&name, "%c", (char)byte);
+    return name.length ? buffer_string(&name) : NULL;
 }

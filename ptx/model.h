@@ -101,6 +101,7 @@ typedef struct {
     Span span;
     uint32_t file, line, column;
     uint32_t inlined_at; // the call site's location, or NONE
+    Span function_name;  // "LABEL+N", where it is inlined; see inlined_name()
 } Location;
 
 typedef struct {
@@ -168,6 +169,7 @@ struct Module {
     Span span;
     // A pasted kernel has none of these three, and their spans are then empty.
     Span version_span, target_span;
+    Span debug_strings; // the contents of its .debug_str sections
     uint32_t address_size;
     uint32_t version; // 90 for 9.0
     bool is_debug;
@@ -277,3 +279,6 @@ uint32_t block_bound(const Function *function);
 
 // The path that a .file directive gives; empty if there is none.
 Slice module_file_path(const Module *module, uint32_t number);
+
+// The mangled name of the inlined function that a location lies in; NULL if it is not recorded.
+const char *inlined_name(Arena *arena, const Module *module, const Location *location);

@@ -131,6 +131,24 @@ static void print_advice(Terminal *terminal, const ModuleReport *module) {
                            given - MOST_ADVICE);
 }
 
+// A saved report or a log has no PTX to explain, so it gets no such pointer.
+static void print_stack_pointers(Terminal *terminal, const ModuleReport *module) {
+    enum { MOST_POINTERS = 3 };
+    uint32_t given = 0;
+    VEC_EACH (function, &module->functions) {
+        if (!function->is_kernel || function->ptxas.stack <= 0 || function->declared == UNKNOWN ||
+            function->saved || given++ >= MOST_POINTERS)
+            continue;
+        terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain -k %.*s`",
+                           short_name(terminal->arena, function->demangled, terminal->width / 3),
+                           bytes_text(terminal->arena, function->ptxas.stack),
+                           SLICE_ARG(bare_name(function->demangled)));
+    }
+    if (given > MOST_POINTERS)
+        terminal_paragraph(terminal, DIM, 0, "and %u more with a stack frame",
+                           given - MOST_POINTERS);
+}
+
 static void print_legend(Terminal *terminal, const ModuleReport *module) {
     bool device_functions = false, estimated = false, assumed = false, lacks_shared = false;
     VEC_EACH (function, &module->functions) {
@@ -177,6 +195,7 @@ static void print_module(Terminal *terminal, const ModuleReport *module) {
     table_print(&table);
     terminal_newline(terminal);
     print_advice(terminal, module);
+    print_stack_pointers(terminal, module);
     print_legend(terminal, module);
 }
 

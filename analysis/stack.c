@@ -1,0 +1,119 @@
+// Requires: local memory, the call graph. Provides: a function's frame.
+#include "analysis/stack.h"
+
+// Nothing explains an object that nothing touches, so its bytes go to a neighbour in its array.
+static void add_local_objects(Arena *arena, const LocalMemory *memory, StackFrame *frame) {
+    uint32_t *listed_as = none_array(arena, memory->objects.count);
+    uint64_t untouched = 0;
+    for (uint32_t i = 0; i < memory->objects.count; i++) {
+        const LocalObject *object = &memory->objects.items[i];
+        bool ends_array = i + 1 == memory->objects.count || object[1].array != object->array;
+        bool has_neighbour =
+            frame->objects.count && VEC_LAST(&frame->objects).array == object->array;
+        if (object->witness == NONE && has_neighbour) {
+            VEC_LAST(&frame->objects).bytes += object->bytes;
+        } else if (object->witness == NONE && !ends_array) {
+            untouched += object->bytes;
+        } else {
+            listed_as[i] = frame->objects.count;
+            VEC_PUSH(arena, &frame->objects,
+                     (FrameObject){.cause = object->cause,
+                                   .bytes = object->bytes + untouched,
+                                   .array = object->array,
+                                   .witness = object->witness == NONE ? 0 : object->witness,
+                                   .escapes = object->escapes});
+            untouched = 0;
+        }
+    }
+    VEC_EACH (use, &memory->uses)
+        if (use->kind == USE_ACCESS && listed_as[use->object] != NONE)
+            VEC_PUSH(arena, &frame->objects.items[listed_as[use->object]].accesses,
+                     use->instruction);
+}
+
+static bool names_local_memory(const Function *function) {
+    EACH_ID (symbol, function->symbols)
+        if (function->module->symbols.items[symbol].space == SPACE_LOCAL)
+            return true;
+    return false;
+}
+
+// The parameter of a device function whose address an instruction takes; else NONE.
+static uint32_t parameter_addressed(const Function *function, const Instruction *instruction) {
+    const Operand *source = operand_at(instruction, 1);
+    Op op = instruction->opcode->op;
+    if (function->is_kernel || (op != OP_MOV && op != OP_CVTA) || source->kind != OPERAND_SYMBOL)
+        return NONE;
+    return function->module->symbols.items[source->id].space == SPACE_PARAM ? source->id : NONE;
+}
+
+// Arguments travel in registers, which have no address: ptxas makes a copy that has one.
+static void add_parameter_copies(Arena *arena, const Function *function, uint32_t first_array,
+                                 StackFrame *frame) {
+    IdVec copied = {0};
+    for (uint32_t i = 0; i < function->code.count; i++) {
+        uint32_t symbol = parameter_addressed(function, &function->code.items[i]);
+        if (symbol == NONE || list_contains((IdList){copied.items, copied.count}, symbol))
+            continue;
+        VEC_PUSH(arena, &frame->objects,
+                 (FrameObject){.cause = CAUSE_PARAMETER_COPY,
+                               .bytes = function->module->symbols.items[symbol].bytes,
+                               .array = first_array + copied.count,
+                               .witness = i,
+                               .escapes = true});
+        VEC_PUSH(arena, &copied, symbol);
+    }
+}
+
+static uint32_t body_called(const Function *function, uint32_t call) {
+    uint32_t symbol = call_target(function, &function->code.items[call]);
+    return symbol == NONE ? NONE : function->module->symbols.items[symbol].body;
+}
+
+// One search serves all the calls: what an earlier call reached does not lead back.
+static uint32_t find_recursive_call(Arena *arena, const CallGraph *graph,
+                                    const Function *function) {
+    if (function->is_kernel || !function->calls.count)
+        return NONE;
+    SparseSet reached = set_new(arena, function->module->functions.count);
+    uint32_t searched = 0;
+    EACH_ID (call, function->calls) {
+        if (body_called(function, call) != NONE)
+            set_add(&reached, body_called(function, call));
+        for (; searched < reached.count; searched++) {
+            if (reached.items[searched] == function->index)
+                return call;
+            EACH_ID (callee, lists_at(graph->callees, reached.items[searched]))
+                set_add(&reached, callee);
+        }
+    }
+    return NONE;
+}
+
+StackFrame stack_frame_of(Arena *arena, const CallGraph *graph, const Function *function) {
+    StackFrame frame = {.recursive_call = find_recursive_call(arena, graph, function),
+                        .alloca = NONE};
+    LocalMemory memory = {0};
+    if (names_local_memory(function) && function->code.count) {
+        Facts *facts = facts_new(arena, function);
+        memory = local_memory_find(facts, addresses_find(facts));
+        add_local_objects(arena, &memory, &frame);
+    }
+    add_parameter_copies(arena, function, memory.arrays.count, &frame);
+    for (uint32_t i = function->code.count; i-- > 0;)
+        if (function->code.items[i].opcode->op == OP_ALLOCA)
+            frame.alloca = i;
+    return frame;
+}
+
+uint32_t call_site_of(const Function *caller, const Function *callee) {
+    bool has_pointer = callee->module->symbols.items[callee->symbol].address_taken;
+    uint32_t indirect = NONE;
+    EACH_ID (call, caller->calls) {
+        if (body_called(caller, call) == callee->index)
+            return call;
+        if (has_pointer && call_target(caller, &caller->code.items[call]) == NONE)
+            indirect = MIN(indirect, call);
+    }
+    return indirect;
+}

@@ -1,0 +1,25 @@
+// What one function's text asks of the stack. Whether ptxas grants it is a later question.
+#pragma once
+
+#include "analysis/calls.h"
+#include "analysis/local_memory.h"
+
+typedef struct {
+    Cause cause;
+    uint64_t bytes;
+    uint32_t array;   // objects of one array share this; they are listed together
+    uint32_t witness; // the instruction that shows the cause
+    bool escapes;
+    IdVec accesses; // its loads and stores
+} FrameObject;
+
+typedef struct {
+    VEC(FrameObject) objects;
+    uint32_t recursive_call; // a direct call that can lead back here, or NONE
+    uint32_t alloca;         // its first alloca, or NONE
+} StackFrame;
+
+StackFrame stack_frame_of(Arena *arena, const CallGraph *graph, const Function *function);
+
+// The first call in `caller` that may reach the function `callee` in one step, or NONE.
+uint32_t call_site_of(const Function *caller, const Function *callee);

@@ -1,0 +1,108 @@
+#include "report/explain_view.h"
+
+#include "report/explain_parts.h"
+#include "report/labels.h"
+#include "support/unicode.h"
+
+#include <inttypes.h>
+
+const char *whence_text(Arena *arena, const Whence *whence) {
+    return whence->file
+               ? format_string(arena, "%s:%u", path_base(whence->file), whence->source_line)
+               : format_string(arena, "PTX line %" PRId64, whence->line);
+}
+
+void print_quoted_source(Terminal *terminal, size_t indent, const Whence *whence) {
+    if (!whence->text)
+        return;
+    const char *text = printable(terminal->arena, slice_of(whence->text));
+    terminal_print(terminal, DIM, "%*s| %s", (int)indent, "",
+                   elide(terminal->arena, text, terminal->width - indent - 2));
+    terminal_newline(terminal);
+}
+
+static void add_change(Buffer *text, const char *what, int64_t before, int64_t after,
+                       const char *unit) {
+    if (before != after)
+        buffer_print(text, "%s%s %" PRId64 " -> %" PRId64 "%s", text->length ? ", " : "", what,
+                     before, after, unit);
+}
+
+static void print_one_advice(Terminal *terminal, const FunctionReport *function,
+                             const Advice *advice) {
+    const Resources *old = &function->ptxas, *new = &advice->ptxas;
+    Buffer changes = {.arena = terminal->arena};
+    add_change(&changes, "registers", old->registers, new->registers, "");
+    add_change(&changes, "stack", old->stack, new->stack, " B");
+    add_change(&changes, "spill stores", old->spill_stores, new->spill_stores, " B");
+    add_change(&changes, "shared", old->shared, new->shared, " B");
+    add_change(&changes, "occupancy", (int64_t)function->occupancy->figures.percent,
+               (int64_t)advice->occupancy, "%");
+    // The command stays on one line, whatever its length, so that it can be copied.
+    terminal_print(terminal, GREEN, "  %s", advice->command);
+    terminal_newline(terminal);
+    terminal_paragraph(terminal, PLAIN, 4, "%s", buffer_string(&changes));
+    if (advice->condition)
+        terminal_paragraph(terminal, YELLOW, 4, "only if %s", advice->condition);
+    if (advice->in_source)
+        terminal_paragraph(terminal, PLAIN, 4, "in CUDA: %s", advice->in_source);
+}
+
+static void print_tried_advice(Terminal *terminal, const FunctionReport *function) {
+    const Explanation *explanation = function->explanation;
+    uint32_t tried = explanation->rewrites_tried;
+    terminal_newline(terminal);
+    if (explanation->not_tried)
+        terminal_paragraph(terminal, PLAIN, 0, "No rewrite was tried: %s.", explanation->not_tried);
+    else if (!tried)
+        terminal_paragraph(terminal, PLAIN, 0,
+                           "No rewrite fits: none would save stack or raise occupancy.");
+    else if (!explanation->advice.count)
+        terminal_paragraph(terminal, PLAIN, 0, "Tried %u rewrite%s, with no gain worth having.",
+                           tried, plural(tried));
+    else
+        terminal_paragraph(terminal, BOLD, 0,
+                           "Worth trying (the figures are ptxas's; only timing shows speed)");
+    VEC_EACH (advice, &explanation->advice)
+        print_one_advice(terminal, function, advice);
+}
+
+static void print_function(Terminal terminal, const FunctionReport *function) {
+    Arena scratch = {0};
+    terminal.arena = &scratch;
+    terminal_newline(&terminal);
+    terminal_paragraph(&terminal, BOLD, 0, "== %s",
+                       short_name(&scratch, function->demangled, terminal.width - 3));
+    print_register_path(&terminal, function);
+    print_peak(&terminal, function);
+    print_local_memory(&terminal, function);
+    if (function->is_kernel)
+        print_tried_advice(&terminal, function);
+    arena_free(&scratch);
+}
+
+static void print_module(Terminal *terminal, const ModuleReport *module, bool were_named) {
+    bool has_kernel = false, has_lines = false;
+    VEC_EACH (function, &module->functions) {
+        has_kernel |= function->is_kernel;
+        has_lines |= function->explanation->has_line_information;
+    }
+    print_module_heading(terminal, module);
+    print_notes(terminal, module);
+    if (!module->functions.count)
+        terminal_paragraph(terminal, DIM, 0, "no function has a body");
+    else if (!has_lines)
+        terminal_paragraph(terminal, YELLOW, 0,
+                           "note: these are PTX lines; compile with -lineinfo to see source lines");
+    VEC_EACH (function, &module->functions)
+        if (function->is_kernel || were_named || !has_kernel)
+            print_function(*terminal, function);
+}
+
+void print_explanations(Terminal *terminal, const Report *report, bool were_named) {
+    VEC_EACH (module, report) {
+        if (module != report->items)
+            terminal_newline(terminal);
+        print_module(terminal, module, were_named);
+    }
+}
