@@ -13,10 +13,12 @@ static bool is_named(const Function *function, uint32_t symbol, const char *part
 }
 
 // The CUDA math library reduces a large angle with a table of the bits of 2/pi.
+#define TRIG_TABLE "__cudart_i2opi_"
+
 bool is_trig_slow_path(const Function *function, uint32_t instruction, const Address *addresses) {
     const Instruction *code = &function->code.items[instruction];
     if (code->opcode->op == OP_LD)
-        return is_named(function, addresses[instruction].root.symbol, "__cudart_i2opi_");
+        return is_named(function, addresses[instruction].root.symbol, TRIG_TABLE);
     return is_named(function, call_target(function, code), "__internal_trig_reduction_slowpath");
 }
 
@@ -53,13 +55,34 @@ static bool stores_parameter(Judge *judge, uint32_t store) {
            symbol->bytes > function->declarations.items[symbol->declaration].type.bits / 8U;
 }
 
+// The blocks that read the table of 2/pi. Its address is followed here, as the index that is added
+// to it comes from an argument, which the pointer analysis must take for a possible pointer.
+static bool *find_angle_reductions(Facts *facts) {
+    const Webs *webs = facts_webs(facts);
+    bool *reads_table = ARENA_ARRAY(facts->arena, bool, facts->cfg.count);
+    SparseSet users = set_new(facts->arena, facts->function->code.count);
+    for (uint32_t i = 0; i < facts->function->code.count; i++)
+        OPERANDS_OF (operand, instruction_at(facts, i))
+            if (operand->kind == OPERAND_SYMBOL &&
+                is_named(facts->function, operand->id, TRIG_TABLE))
+                set_add(&users, i);
+    EACH_ID (user, users) {
+        const Instruction *instruction = instruction_at(facts, user);
+        Op op = instruction->opcode->op;
+        reads_table[facts->cfg.block_of[user]] |= op == OP_LD;
+        if (op != OP_MOV && op != OP_CVTA && op != OP_ADD && op != OP_MAD)
+            continue;
+        uint32_t web = web_written(webs, user, operand_at(instruction, 0));
+        if (web != NONE)
+            EACH_ID (reader, lists_at(webs->readers, web))
+                set_add(&users, reader);
+    }
+    return reads_table;
+}
+
 static void judge_accesses(Judge *judge) {
     Facts *facts = judge->facts;
-    bool *reduces_angle = ARENA_ARRAY(facts->arena, bool, facts->cfg.count);
-    for (uint32_t i = 0; i < facts->function->code.count; i++)
-        reduces_angle[facts->cfg.block_of[i]] |=
-            instruction_at(facts, i)->opcode->op == OP_LD &&
-            is_trig_slow_path(facts->function, i, judge->addresses);
+    const bool *reduces_angle = find_angle_reductions(facts);
     uint64_t *bytes_copied = ARENA_ARRAY(facts->arena, uint64_t, judge->memory->objects.count);
 
     VEC_EACH (use, &judge->memory->uses) {

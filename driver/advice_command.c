@@ -40,6 +40,14 @@ static const char *selector_for(Arena *scratch, const Function *kernel) {
     return bare;
 }
 
+static bool has_other_kernels(const Measured *measured) {
+    uint32_t kernels = 0;
+    VEC_EACH (module, &measured->file->modules)
+        VEC_EACH (function, &(*module)->functions)
+            kernels += (*function)->is_kernel;
+    return kernels > 1;
+}
+
 static void add_settings(Buffer *command, const Settings *settings) {
     const uint32_t *block = settings->block;
     if (block[0])
@@ -63,7 +71,7 @@ const char *rewrite_command_for(Arena *arena, const Measured *measured, const Fu
     add_word(&command, is_stdin ? "-" : path_as_argument(&scratch, input->name));
     if (input->is_one_of_many)
         buffer_print(&command, " --module %u", input->modules_before + 1);
-    if (measured->file->modules.count > 1 || kernel->module->functions.count > 1)
+    if (has_other_kernels(measured))
         add_option(&command, "-k", selector_for(&scratch, kernel));
     if (settings->targets.count)
         add_option(&command, "--arch", target_name(&scratch, measured->target));

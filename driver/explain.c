@@ -11,35 +11,63 @@ enum { MOST_KERNELS_ADVISED = 64 };
 typedef struct {
     const Measured *measured;
     ModuleReport *report;
-    const Sass *sass;      // NULL if it was not read
-    const char *not_tried; // why there is no advice in this module, or NULL
-    Arena *arenas;         // one for each function
+    const Sass *sass;          // NULL if it was not read
+    Arena *arenas;             // one for each function
+    Explanation *explanations; // likewise
 } ExplainJob;
 
-static void explain_function(void *context, uint32_t index) {
-    const ExplainJob *job = context;
-    const Function *function = job->measured->functions[index];
-    FunctionReport *report = &job->report->functions.items[index];
-    Arena *arena = &job->arenas[index], scratch = {0};
-    Explanation *explanation = ARENA_NEW(arena, Explanation);
-    Locator locator = {.measured = job->measured,
-                       .arena = arena,
-                       .scratch = &scratch,
-                       .tree = call_tree(&scratch, job->measured->graph, function->index)};
-    explanation->has_line_information = function->locations.count && function->module->files.count;
-    explanation->not_tried = job->not_tried;
-    explain_peak(&locator, facts_new(&scratch, function), explanation);
-    explain_stack(&locator, job->sass, explanation);
-    arena_free(&scratch);
-    if (!job->not_tried && report->has_ptxas && report->occupancy)
-        advise(arena, job->measured, function, report, explanation);
-    report->explanation = explanation;
+static Locator locator_for(const ExplainJob *job, uint32_t index, Arena *scratch) {
+    const Measured *measured = job->measured;
+    return (Locator){.measured = measured,
+                     .arena = &job->arenas[index],
+                     .scratch = scratch,
+                     .tree =
+                         call_tree(scratch, measured->graph, measured->functions[index]->index)};
 }
 
-// Disassembling costs more than assembling, and has something to tell only about a stack frame.
+static void explain_from_figures(void *context, uint32_t index) {
+    const ExplainJob *job = context;
+    const Function *function = job->measured->functions[index];
+    Explanation *explanation = &job->explanations[index];
+    Arena scratch = {0};
+    Locator locator = locator_for(job, index, &scratch);
+    explanation->has_line_information = function->locations.count && function->module->files.count;
+    explain_peak(&locator, facts_new(&scratch, function), explanation);
+    explain_stack(&locator, NULL, explanation);
+    arena_free(&scratch);
+}
+
+// Disassembling costs more than assembling, and the figures alone settle a frame that holds all the
+// objects and nothing else.
+static bool needs_machine_code(const FunctionReport *function) {
+    bool is_open = function->explanation->unexplained > 0;
+    VEC_EACH (entry, &function->explanation->stack)
+        is_open |= entry->cause == CAUSE_SPILL || entry->placement == PLACED_UNKNOWN ||
+                   (entry->placement == PLACED_IN_REGISTERS && function->ptxas.stack > 0);
+    return is_open;
+}
+
+static void settle_and_advise(void *context, uint32_t index) {
+    const ExplainJob *job = context;
+    const FunctionReport *report = &job->report->functions.items[index];
+    Explanation *explanation = &job->explanations[index];
+    if (job->sass && needs_machine_code(report)) {
+        Arena scratch = {0};
+        Locator locator = locator_for(job, index, &scratch);
+        explain_stack(&locator, job->sass, explanation);
+        arena_free(&scratch);
+    }
+    if (!explanation->not_tried && report->has_ptxas && report->occupancy)
+        advise(&job->arenas[index], job->measured, job->measured->functions[index], report,
+               explanation);
+}
+
 static const Sass *read_machine_code(const Measured *measured, Arena *scratch, Arena *arena,
                                      ModuleReport *report) {
-    if (!measured->cubin || !log_has_stack(measured->log))
+    bool is_needed = false;
+    VEC_EACH (function, &report->functions)
+        is_needed |= needs_machine_code(function);
+    if (!measured->cubin || !is_needed)
         return NULL;
     const char *nvdisasm = tool_find(scratch, "nvdisasm");
     Sass *sass = ARENA_NEW(scratch, Sass);
@@ -68,9 +96,18 @@ static const char *why_no_advice(const Measured *measured, const ModuleReport *r
 static void explain_module(const Measured *measured, Arena *arena, ModuleReport *report) {
     Arena scratch = {0};
     uint32_t count = report->functions.count;
-    ExplainJob job = {measured, report, read_machine_code(measured, &scratch, arena, report),
-                      why_no_advice(measured, report), ARENA_ARRAY(&scratch, Arena, count)};
-    pool_for(&measured->session->pool, count, explain_function, &job);
+    ExplainJob job = {.measured = measured,
+                      .report = report,
+                      .arenas = ARENA_ARRAY(&scratch, Arena, count),
+                      .explanations = ARENA_ARRAY(arena, Explanation, count)};
+    const char *not_tried = why_no_advice(measured, report);
+    for (uint32_t i = 0; i < count; i++) {
+        job.explanations[i].not_tried = not_tried;
+        report->functions.items[i].explanation = &job.explanations[i];
+    }
+    pool_for(&measured->session->pool, count, explain_from_figures, &job);
+    job.sass = read_machine_code(measured, &scratch, arena, report);
+    pool_for(&measured->session->pool, count, settle_and_advise, &job);
     for (uint32_t i = 0; i < count; i++)
         arena_adopt(arena, &job.arenas[i]);
     arena_free(&scratch);

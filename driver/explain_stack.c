@@ -145,6 +145,13 @@ static void place_unseen(const Ledger *ledger, Member *member) {
     }
 }
 
+static bool log_has_stack(const PtxasLog *log) {
+    VEC_EACH (entry, &log->entries)
+        if (entry->resources.stack > 0)
+            return true;
+    return false;
+}
+
 // A device function that is housed in its kernels has no figure to hold its objects against.
 static void place_without_budget(Member *member, bool module_has_stack) {
     for (uint32_t i = 0; i < member->frame.objects.count; i++) {
@@ -217,12 +224,13 @@ static void add_remainder(Ledger *ledger, uint32_t position) {
     bool has_spills = frame_has_spills(ledger, member);
     bool only_saves = !function->is_kernel && member->figures.spill_stores <= left;
     uint32_t first_call = function->calls.count ? function->calls.items[0] : 0;
-    if (has_spills && !only_saves && (left > 0 || member->figures.spill_stores > 0))
-        add_spill(ledger, position, has_unknown_objects(ledger) ? UNKNOWN : left);
-    else if (left <= 0)
+    bool is_padding = !has_spills && left < FRAME_ALIGNMENT && left < member->figures.stack;
+    if (left <= 0 && member->figures.spill_stores <= 0)
         return;
-    else if (!has_spills && left < FRAME_ALIGNMENT && (position || left < member->figures.stack))
-        *padding += position ? 0 : left;
+    if (has_spills && !only_saves)
+        add_spill(ledger, position, has_unknown_objects(ledger) ? UNKNOWN : MAX(left, 0));
+    else if (is_padding)
+        *padding = MAX(*padding, left);
     else if (!function->is_kernel || function->calls.count)
         add_entry(ledger, position, CAUSE_CALL, left, first_call);
     else
@@ -258,13 +266,6 @@ static Member member_at(Locator *locator, uint32_t position) {
     return member;
 }
 
-bool log_has_stack(const PtxasLog *log) {
-    VEC_EACH (entry, &log->entries)
-        if (entry->resources.stack > 0)
-            return true;
-    return false;
-}
-
 void explain_stack(Locator *locator, const Sass *sass, Explanation *explanation) {
     uint32_t count = locator->tree.count;
     Ledger ledger = {.locator = locator,
@@ -279,9 +280,10 @@ void explain_stack(Locator *locator, const Sass *sass, Explanation *explanation)
         ledger.is_cumulative &= ledger.members[i].frame.recursive_call == NONE;
         *number_map_slot(locator->scratch, &ledger.position, locator->tree.items[i]) = i;
     }
-    if (ledger.members[0].figures.stack == UNKNOWN)
-        explanation->padding = explanation->unexplained = UNKNOWN;
-    else
+    bool has_figures = ledger.members[0].figures.stack != UNKNOWN;
+    explanation->stack.count = 0;
+    explanation->padding = explanation->unexplained = has_figures ? 0 : UNKNOWN;
+    if (has_figures)
         place_objects(&ledger);
     for (uint32_t i = 0; i < count; i++)
         add_entries(&ledger, i);

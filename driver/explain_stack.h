@@ -3,8 +3,5 @@
 
 #include "driver/explain_places.h"
 
-// `sass` is NULL if the machine code was not read.
+// `sass` is NULL if the machine code was not read. A second call replaces what the first found.
 void explain_stack(Locator *locator, const Sass *sass, Explanation *explanation);
-
-// Whether ptxas gave any function a stack frame.
-bool log_has_stack(const PtxasLog *log);

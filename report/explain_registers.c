@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { GROUPS_SHOWN = 5, GROUPS_QUOTED = 3, ORIGIN_WIDTH = 34, USE_WIDTH = 20 };
+enum { GROUPS_SHOWN = 5, GROUPS_QUOTED = 3, ORIGIN_WIDTH = 32, USE_WIDTH = 18, NAMES_WIDTH = 10 };
 
 static void print_total(Terminal *terminal, Style style, int64_t registers, const char *meaning) {
     terminal_print(terminal, style, "%7" PRId64 "  %s", registers, meaning);
@@ -46,7 +46,7 @@ void print_register_path(Terminal *terminal, const FunctionReport *function) {
     print_total(terminal, PLAIN, function->declared,
                 "declared: PTX takes a new register for each value");
     print_total(terminal, PLAIN, function->peak.registers,
-                "live at the peak: the others can share these");
+                "live at the peak: a dead value's register is used again");
     if (function->estimate && function->estimate->registers != UNKNOWN)
         print_estimate(terminal, function->estimate);
     if (function->has_ptxas && function->ptxas.registers != UNKNOWN)
@@ -80,14 +80,15 @@ static const char *fitted(Arena *arena, const char *text, size_t width) {
 static void print_group(Terminal *terminal, const PeakGroup *group) {
     Arena *arena = terminal->arena;
     const Whence *use = &group->soonest->next_use;
-    terminal_print(
-        terminal, PLAIN, "%7u  %-*s %-*s %s%s%s", group->registers, ORIGIN_WIDTH,
-        fitted(arena, origin_text(arena, group), ORIGIN_WIDTH), USE_WIDTH,
-        fitted(arena, use->line == UNKNOWN ? "the caller" : whence_text(arena, use), USE_WIDTH),
-        fitted(arena, names_text(arena, group), 12),
-        group->address_registers || group->idle_registers ? " " : "",
-        group->idle_registers ? (group->address_registers ? "AL" : "L")
-                              : (group->address_registers ? "A" : ""));
+    const char *used_at = use->line == UNKNOWN ? "the caller" : whence_text(arena, use);
+    terminal_print(terminal, PLAIN, "%7u  %-*s %-*s %s", group->registers, ORIGIN_WIDTH,
+                   fitted(arena, origin_text(arena, group), ORIGIN_WIDTH), USE_WIDTH,
+                   fitted(arena, used_at, USE_WIDTH),
+                   fitted(arena, names_text(arena, group), NAMES_WIDTH));
+    if (group->address_registers)
+        terminal_print(terminal, PLAIN, " %uA", group->address_registers);
+    if (group->idle_registers)
+        terminal_print(terminal, YELLOW, " %uL", group->idle_registers);
     terminal_newline(terminal);
 }
 

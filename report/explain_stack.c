@@ -30,7 +30,7 @@ static void print_heading(Terminal *terminal, const FunctionReport *function, bo
     if (!function->has_ptxas || ptxas->stack == UNKNOWN)
         buffer_print(&text, "as the PTX asks for it; ptxas may keep arrays in registers");
     else if (is_unbounded)
-        buffer_print(&text, "unbounded; ptxas counts only %" PRId64 " B of stack", ptxas->stack);
+        buffer_print(&text, "unbounded, though ptxas reports %" PRId64 " B of stack", ptxas->stack);
     else if (ptxas->stack)
         buffer_print(&text, "%" PRId64 " B of stack", ptxas->stack);
     else

@@ -21,27 +21,45 @@ void print_quoted_source(Terminal *terminal, size_t indent, const Whence *whence
     terminal_newline(terminal);
 }
 
-static void add_change(Buffer *text, const char *what, int64_t before, int64_t after,
-                       const char *unit) {
+static void add_change(Arena *arena, Strings *changes, const char *what, int64_t before,
+                       int64_t after, const char *unit) {
     if (before != after)
-        buffer_print(text, "%s%s %" PRId64 " -> %" PRId64 "%s", text->length ? ", " : "", what,
-                     before, after, unit);
+        VEC_PUSH(
+            arena, changes,
+            format_string(arena, "%s %" PRId64 " -> %" PRId64 "%s", what, before, after, unit));
+}
+
+// Lines break between the changes, never within one.
+static void print_changes(Terminal *terminal, const Strings *changes) {
+    size_t column = 0;
+    VEC_EACH (change, changes) {
+        if (column && column + strlen(", ") + strlen(*change) >= terminal->width) {
+            terminal_print(terminal, PLAIN, ",");
+            terminal_newline(terminal);
+            column = 0;
+        }
+        const char *lead = column ? ", " : "    ";
+        terminal_print(terminal, PLAIN, "%s%s", lead, *change);
+        column += strlen(lead) + strlen(*change);
+    }
+    terminal_newline(terminal);
 }
 
 static void print_one_advice(Terminal *terminal, const FunctionReport *function,
                              const Advice *advice) {
     const Resources *old = &function->ptxas, *new = &advice->ptxas;
-    Buffer changes = {.arena = terminal->arena};
-    add_change(&changes, "registers", old->registers, new->registers, "");
-    add_change(&changes, "stack", old->stack, new->stack, " B");
-    add_change(&changes, "spill stores", old->spill_stores, new->spill_stores, " B");
-    add_change(&changes, "shared", old->shared, new->shared, " B");
-    add_change(&changes, "occupancy", (int64_t)function->occupancy->figures.percent,
+    Arena *arena = terminal->arena;
+    Strings changes = {0};
+    add_change(arena, &changes, "registers", old->registers, new->registers, "");
+    add_change(arena, &changes, "stack", old->stack, new->stack, " B");
+    add_change(arena, &changes, "spill stores", old->spill_stores, new->spill_stores, " B");
+    add_change(arena, &changes, "shared", old->shared, new->shared, " B");
+    add_change(arena, &changes, "occupancy", (int64_t)function->occupancy->figures.percent,
                (int64_t)advice->occupancy, "%");
     // The command stays on one line, whatever its length, so that it can be copied.
     terminal_print(terminal, GREEN, "  %s", advice->command);
     terminal_newline(terminal);
-    terminal_paragraph(terminal, PLAIN, 4, "%s", buffer_string(&changes));
+    print_changes(terminal, &changes);
     if (advice->condition)
         terminal_paragraph(terminal, YELLOW, 4, "only if %s", advice->condition);
     if (advice->in_source)
@@ -55,8 +73,7 @@ static void print_tried_advice(Terminal *terminal, const FunctionReport *functio
     if (explanation->not_tried)
         terminal_paragraph(terminal, PLAIN, 0, "No rewrite was tried: %s.", explanation->not_tried);
     else if (!tried)
-        terminal_paragraph(terminal, PLAIN, 0,
-                           "No rewrite fits: none would save stack or raise occupancy.");
+        terminal_paragraph(terminal, PLAIN, 0, "No rewrite fits this kernel.");
     else if (!explanation->advice.count)
         terminal_paragraph(terminal, PLAIN, 0, "Tried %u rewrite%s, with no gain worth having.",
                            tried, plural(tried));
