@@ -95,6 +95,10 @@ static void add_occupancy_ideas(Adviser *adviser, bool peaks_in_loop) {
     if (peaks_in_loop)
         add_idea(adviser, "nounroll", "#pragma unroll 1 before the loops");
     int64_t excess = adviser->occupancy->launch.registers - next->registers;
+    Advice *parked =
+        add_shared_idea(adviser, format_string(adviser->arena, "demote %" PRId64, MAX(excess, 1)),
+                        "keep long-lived values in a __shared__ array with a column per thread");
+    VEC_PUSH(adviser->arena, &parked->steps, limit_step(adviser->arena, next->registers));
     add_idea(adviser, format_string(adviser->arena, "remat %" PRId64, MAX(excess, 1)), NULL);
 }
 
@@ -105,6 +109,6 @@ Ideas advice_ideas(Arena *arena, const Gpu *gpu, const Function *kernel,
     if (costs_stack(explanation, CAUSE_SPILL))
         add_spill_ideas(&adviser);
     else
-        add_occupancy_ideas(&adviser, explanation->loop.line != UNKNOWN);
+        add_occupancy_ideas(&adviser, explanation->peaks_in_loop);
     return adviser.ideas;
 }

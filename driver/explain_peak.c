@@ -55,27 +55,80 @@ static uint32_t web_of_value(Facts *facts, const LiveValue *live) {
     return live->web;
 }
 
+// A loop, and the registers that are live on the way into it.
+typedef struct {
+    uint32_t index;
+    SparseSet live;
+} HeldIn;
+
+static uint32_t loop_head(Facts *facts, uint32_t loop) {
+    return facts->cfg.blocks[facts_loops(facts)->list.items[loop].header].first;
+}
+
+static void enter_loop(Facts *facts, uint32_t index, HeldIn *loop) {
+    loop->index = index;
+    set_clear(&loop->live);
+    if (index != NONE)
+        live_before(&facts->cfg, &facts->liveness, loop_head(facts, index), &loop->live);
+}
+
+static bool is_idle(Facts *facts, const LiveValue *value, const HeldIn *loop) {
+    const Webs *webs = facts_webs(facts);
+    return value->web != NONE && set_has(&loop->live, value->reg) &&
+           !any_in_loop(facts, lists_at(webs->writers, value->web), loop->index) &&
+           !any_in_loop(facts, lists_at(webs->readers, value->web), loop->index);
+}
+
+// The loop that carries the most of these values without using them. It need not contain the peak:
+// values are often made before a loop, which is where the peak is, and used after it.
+static HeldIn find_idlest_loop(Facts *facts, const LiveValues *values) {
+    HeldIn loop = {NONE, set_new(facts->arena, facts->accesses.value_count)};
+    uint32_t idlest = NONE, most = 0;
+    for (uint32_t index = 0; index < facts_loops(facts)->list.count; index++) {
+        uint32_t idle = 0;
+        enter_loop(facts, index, &loop);
+        VEC_EACH (value, values)
+            idle += is_idle(facts, value, &loop) ? register_slots(facts->function, value->reg) : 0;
+        if (idle > most) {
+            most = idle;
+            idlest = index;
+        }
+    }
+    enter_loop(facts, idlest, &loop);
+    return loop;
+}
+
+// A loop starts at its head in the PTX, but it is the branch back that comes from the `for` line.
+static Whence locate_loop(Locator *locator, Facts *facts, uint32_t loop) {
+    const Loops *loops = facts_loops(facts);
+    uint32_t head = loop_head(facts, loop), back = head;
+    EACH_ID (block, lists_at(facts->cfg.predecessors, loops->list.items[loop].header))
+        if (loop_contains(loops, loop, block))
+            back = facts->cfg.blocks[block].end - 1;
+    Whence whence = locate_instruction(locator, 0, back);
+    whence.line = instruction_line(facts->function, head);
+    return whence;
+}
+
 static PeakValue describe_value(Locator *locator, Facts *facts, const LiveValue *live,
-                                const SparseSet *addresses, uint32_t loop) {
+                                const SparseSet *addresses, const HeldIn *loop) {
     const Function *function = facts->function;
     const Webs *webs = facts_webs(facts);
     PeakValue value = {.name = register_name(locator->arena, function, live->reg),
                        .registers = register_slots(function, live->reg),
                        .defined = NOWHERE,
                        .next_use = locate_instruction(locator, 0, live->next_use)};
-    uint32_t web = web_of_value(facts, live);
-    if (web == NONE)
+    if (live->web == NONE)
         return value;
-    IdList writers = lists_at(webs->writers, web);
+    IdList writers = lists_at(webs->writers, live->web);
     uint32_t writer = nearest_writer(writers, facts->pressure.peak_at);
     if (writer != NONE) {
         value.defined = locate_instruction(locator, 0, writer);
         value.opcode =
             slice_copy(locator->arena, slice_of(instruction_at(facts, writer)->opcode->text));
     }
-    value.is_address = set_has(addresses, web);
-    value.idle_in_loop = loop != NONE && !any_in_loop(facts, writers, loop) &&
-                         !any_in_loop(facts, lists_at(webs->readers, web), loop);
+    value.is_address = set_has(addresses, live->web);
+    value.idle_in_loop = is_idle(facts, live, loop);
     return value;
 }
 
@@ -91,18 +144,20 @@ void explain_peak(Locator *locator, Facts *facts, Explanation *explanation) {
     explanation->loop = NOWHERE;
     if (peak == NONE)
         return;
-    const Loops *loops = facts_loops(facts);
-    uint32_t loop = loops->innermost[facts->cfg.block_of[peak]];
-    if (loop != NONE)
-        explanation->loop =
-            locate_instruction(locator, 0, facts->cfg.blocks[loops->list.items[loop].header].first);
+    explanation->peaks_in_loop = loop_depth(facts_loops(facts), facts->cfg.block_of[peak]) > 0;
 
-    SparseSet addresses = find_address_webs(facts);
-    LiveValues values = values_live_before(facts, peak);
-    VEC_EACH (live, &values)
+    LiveValues all = values_live_before(facts, peak), values = {0};
+    VEC_EACH (live, &all)
         if (live->reg < facts->function->registers.count &&
             register_slots(facts->function, live->reg))
-            VEC_PUSH(locator->arena, &explanation->values,
-                     describe_value(locator, facts, live, &addresses, loop));
+            VEC_PUSH(facts->arena, &values,
+                     (LiveValue){live->reg, web_of_value(facts, live), live->next_use});
+    SparseSet addresses = find_address_webs(facts);
+    HeldIn loop = find_idlest_loop(facts, &values);
+    if (loop.index != NONE)
+        explanation->loop = locate_loop(locator, facts, loop.index);
+    VEC_EACH (live, &values)
+        VEC_PUSH(locator->arena, &explanation->values,
+                 describe_value(locator, facts, live, &addresses, &loop));
     VEC_SORT(&explanation->values, compare_values);
 }

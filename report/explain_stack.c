@@ -34,7 +34,7 @@ static void print_heading(Terminal *terminal, const FunctionReport *function, bo
     else if (ptxas->stack)
         buffer_print(&text, "%" PRId64 " B of stack", ptxas->stack);
     else
-        buffer_print(&text, function->is_kernel ? "no stack" : "no frame of its own");
+        buffer_print(&text, function->is_kernel ? "no stack" : "within its callers' frames");
     if (function->has_ptxas && ptxas->spill_stores > 0)
         buffer_print(&text, "; spills store %" PRId64 " B and load %" PRId64 " B",
                      ptxas->spill_stores, ptxas->spill_loads);

@@ -21,7 +21,7 @@ typedef struct {
     const char *opcode; // that made it; NULL if no instruction did
     Whence defined, next_use;
     bool is_address;   // 64 bits of an address, or of an offset that is added to one
-    bool idle_in_loop; // the loop around the peak neither reads nor writes it
+    bool idle_in_loop; // it is live through Explanation.loop, which neither reads nor writes it
 } PeakValue;
 
 typedef enum { PLACED_UNKNOWN, PLACED_IN_REGISTERS, PLACED_ON_STACK } Placement;
@@ -60,7 +60,8 @@ typedef struct {
 typedef struct Explanation {
     bool has_line_information;
     Whence peak;
-    Whence loop; // the head of the innermost loop around the peak
+    bool peaks_in_loop;
+    Whence loop; // the head of the loop that holds the most of the peak's values unused
     VEC(PeakValue) values;
     VEC(StackEntry) stack;
     // The bytes of ptxas's figure that no entry stands for; UNKNOWN where that cannot be told.

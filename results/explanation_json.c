@@ -64,6 +64,7 @@ static void add_explanation(json_t *function, const Explanation *explanation) {
     VEC_EACH (item, &explanation->advice)
         json_array_append_new(advice, advice_to_json(item));
     json_object_set_new(function, "peak_source", source_to_json(&explanation->peak));
+    json_object_set_new(function, "idle_loop_line", json_figure(explanation->loop.line));
     json_object_set_new(function, "live_at_peak", values);
     json_object_set_new(function, "local_memory", stack);
     json_object_set_new(function, "stack_padding", json_figure(explanation->padding));

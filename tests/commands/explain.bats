@@ -98,6 +98,12 @@ PTX
     contains "$(ptxlive explain wait.ptx)" "holds 3 registers that it never uses"
 }
 
+@test "a loop that comes after the peak is called out too, and its values are parked" {
+    explained "$KERNELS/payload.cu" --arch sm_90
+    holds k.json '.idle_loop_line > .peak.line and ([.live_at_peak[] | select(.idle_in_loop)] | length > 40)'
+    holds k.json '.occupancy.percent as $now | any(.advice[]; .occupancy_percent > $now)'
+}
+
 @test "values are blamed on the user's line, with the inlined function's name" {
     cat >inline.cu <<'CUDA'
 __device__ __forceinline__ float fetch(const volatile float *p) {
