@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the $ in jq programs is jq's
 load helpers
 
-CAUSES=$CASES/local-memory/causes.cu
+EVERY_CAUSE=$CASES/local-memory/causes.cu
 
 # explained ARGUMENT... leaves the document in all.json, and its first kernel in k.json.
 explained() {
@@ -60,7 +61,7 @@ PTX
 }
 
 @test "each kernel gets its cause for sm_80, with the user's line" {
-    explained "$CAUSES" --arch sm_80
+    explained "$EVERY_CAUSE" --arch sm_80
     same "$(causes_found)" "$(expected_causes spill=spill k_sincos{,f}=trig-slow-path)"
     frames_add_up
     jq '.modules[0].functions | INDEX(.name) | map_values(.local_memory[0])' all.json >first.json
@@ -70,7 +71,7 @@ PTX
 }
 
 @test "each kernel gets its cause for sm_120, without line information" {
-    nvcc -arch=sm_120 -ptx "$CAUSES"
+    nvcc -arch=sm_120 -ptx "$EVERY_CAUSE"
     explained causes.ptx
     same "$(causes_found)" "$(expected_causes k_sincos{,f}=trig-slow-path)"
     frames_add_up
@@ -79,7 +80,7 @@ PTX
 }
 
 @test "each kernel gets its cause under -G, where calls have frames" {
-    explained "$CAUSES" --arch sm_80 -Xnvcc -G
+    explained "$EVERY_CAUSE" --arch sm_80 -Xnvcc -G
     same "$(causes_found)" \
         "$(expected_causes spill=indexed-array k_sincos{,f}=address-taken+trig-slow-path)"
     frames_add_up
@@ -169,7 +170,7 @@ PTX
 }
 
 @test "advice gives the promised figures when it is pasted, whatever the file is called" {
-    compile "$CAUSES"
+    compile "$EVERY_CAUSE"
     mv causes.ptx "it's a \$file.ptx"
     explained "it's a \$file.ptx" -k spill -k noinl_arr --block 128
     holds all.json '[.modules[].functions[].advice[].steps] | contains([["limit blocks 1"],
@@ -188,7 +189,7 @@ PTX
 }
 
 @test "with a saved log and no machine code, spills keep their bytes and lose their lines" {
-    compile "$CAUSES"
+    compile "$EVERY_CAUSE"
     ptxas -v -arch=sm_90 causes.ptx -o causes.cubin 2>build.log
     explained causes.ptx -k spill --ptxas-log build.log
     holds k.json '[.local_memory[] | [.cause, .bytes, .line, .sites]] == [["spill", .ptxas.stack, null, []]]'
