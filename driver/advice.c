@@ -96,9 +96,11 @@ static double occupancy_with(const Gpu *gpu, const FunctionReport *report, const
     return occupancy_of(gpu, launch).percent;
 }
 
+// A gain is not worth many new spills, or more than half the occupancy.
 static bool is_gain(const FunctionReport *before, const Advice *after) {
     const Resources *old = &before->ptxas, *new = &after->ptxas;
-    if (after->occupancy <= 0 || new->spill_stores > old->spill_stores + TOLERATED_SPILLS)
+    if (after->occupancy <= 0 || after->occupancy * 2 < before->occupancy->figures.percent ||
+        new->spill_stores > old->spill_stores + TOLERATED_SPILLS)
         return false;
     return after->occupancy > before->occupancy->figures.percent || new->stack < old->stack ||
            (new->stack == old->stack &&new->spill_stores < old->spill_stores);

@@ -51,7 +51,8 @@ static void add_register_limit(Adviser *adviser, int64_t registers, int64_t bloc
                  format_string(arena, "__launch_bounds__(%u, %" PRId64 ")", bound, blocks));
     else
         add_idea(adviser, limit_step(arena, registers),
-                 format_string(arena, "__maxnreg__(%" PRId64 ")", registers));
+                 format_string(arena, "__maxnreg__(%" PRId64 ")%s", registers,
+                               bound ? " in place of __launch_bounds__" : ""));
 }
 
 static bool costs_stack(const Explanation *explanation, Cause cause) {

@@ -172,9 +172,9 @@ PTX
 @test "advice gives the promised figures when it is pasted, whatever the file is called" {
     compile "$EVERY_CAUSE"
     mv causes.ptx "it's a \$file.ptx"
-    explained "it's a \$file.ptx" -k spill -k noinl_arr --block 128
+    explained "it's a \$file.ptx" -k spill -k noinl_arr -Xptxas -O2
     holds all.json '[.modules[].functions[].advice[].steps] | contains([["limit blocks 1"],
-        ["block 128", "local to shared"]])'
+        ["block 256", "local to shared"]])'
     advice_works
 }
 
