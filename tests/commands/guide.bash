@@ -5,6 +5,7 @@
 follow_guide() {
     local line said="" ran=0
     cp -r "$SAMPLES" samples
+    mkdir bench && cp -r "$KERNELS" bench
     PATH=$(dirname "$PTXLIVE"):$PATH
     while IFS= read -r line <&4; do
         if [[ $line == '$ '*'# on a GPU' && ${2:-} != with-gpu ]]; then
