@@ -14,6 +14,7 @@ typedef struct {
     uint32_t *collapsed; // union-find: the outermost header found so far
     IdVec *side_entries; // for a header: blocks outside that jump into its body
     IdVec pending;
+    Loop loop; // the one in hand, which will be the next in the list
 } Finder;
 
 static bool is_below(const Cfg *cfg, uint32_t block, uint32_t ancestor) {
@@ -21,10 +22,10 @@ static bool is_below(const Cfg *cfg, uint32_t block, uint32_t ancestor) {
            cfg->preorder[block] <= cfg->last_below[ancestor];
 }
 
-// Adds `block`, which leads into the newest loop, to that loop.
+// Adds `block`, which leads into the loop in hand, to that loop.
 static void absorb(Finder *finder, uint32_t block) {
     Loops *loops = &finder->loops;
-    Loop *loop = &VEC_LAST(&loops->list);
+    Loop *loop = &finder->loop;
     block = union_find(finder->collapsed, block);
     if (block == loop->header)
         return;
@@ -34,9 +35,9 @@ static void absorb(Finder *finder, uint32_t block) {
         return;
     }
     if (loops->innermost[block] == NONE) {
-        loops->innermost[block] = loops->list.count - 1;
+        loops->innermost[block] = loops->list.count;
     } else {
-        loops->list.items[loops->innermost[block]].parent = loops->list.count - 1;
+        loops->list.items[loops->innermost[block]].parent = loops->list.count;
         loop->is_innermost = false;
     }
     union_merge(finder->collapsed, loop->header, block);
@@ -46,14 +47,11 @@ static void absorb(Finder *finder, uint32_t block) {
 static void find_loop_at(Finder *finder, uint32_t header) {
     const Cfg *cfg = finder->cfg;
     Loops *loops = &finder->loops;
+    finder->loop = (Loop){.header = header, .parent = NONE, .is_innermost = true};
     EACH_ID (latch, lists_at(cfg->predecessors, header)) {
         if (!is_below(cfg, latch, header))
             continue;
-        if (loops->innermost[header] == NONE) {
-            loops->innermost[header] = loops->list.count;
-            VEC_PUSH(finder->arena, &loops->list,
-                     (Loop){.header = header, .parent = NONE, .is_innermost = true});
-        }
+        loops->innermost[header] = loops->list.count;
         absorb(finder, latch);
     }
     while (finder->pending.count) {
@@ -63,6 +61,8 @@ static void find_loop_at(Finder *finder, uint32_t header) {
         EACH_ID (from, finder->side_entries[block])
             absorb(finder, from);
     }
+    if (loops->innermost[header] != NONE)
+        VEC_PUSH(finder->arena, &loops->list, finder->loop);
 }
 
 Loops loops_build(Arena *arena, const Cfg *cfg) {

@@ -113,10 +113,10 @@ Token first_token(const Parser *p); // of the statement being read
 
 // names.c
 void names_start_module(Parser *p);
-void bind_declaration(Parser *p, uint32_t declaration);
+void bind_declaration(Parser *p, uint32_t index);
 uint32_t bind_global(Parser *p, Symbol symbol);
-uint32_t use_declaration(Parser *p, uint32_t declaration, uint32_t number);
-void bind_label(Parser *p, uint32_t label);
+uint32_t use_declaration(Parser *p, uint32_t index, uint32_t number);
+void bind_label(Parser *p, uint32_t index);
 void resolve_name(Parser *p, Operand *operand, Slice name, bool must_be_label);
 void take_address(Parser *p, Span name);
 void open_scope(Parser *p, Span brace);

@@ -38,17 +38,19 @@ static bool may_rise(const Schedule *s, uint32_t index) {
 static void add_register_needs(const Schedule *s, KeyedIds *needs) {
     Facts *facts = s->site->facts;
     Arena *arena = facts->arena;
-    NumberMap writer = {0}, reader_list = {0};
-    VEC(IdVec) readers = {0};
+    // A block has no more registers than accesses.
+    size_t most = (size_t)(accesses_from(&facts->accesses, s->block.end) -
+                           accesses_from(&facts->accesses, s->block.first));
+    IdVec *readers = ARENA_ARRAY(arena, IdVec, most);
+    uint32_t *writers = none_array(arena, most);
+    NumberMap slots = {0};
     for (uint32_t i = s->block.first; i < s->block.end; i++)
         ACCESSES_OF (access, &facts->accesses, i) {
-            uint32_t *list = number_map_slot(arena, &reader_list, access->value);
-            if (*list == NONE) {
-                *list = readers.count;
-                VEC_PUSH(arena, &readers, (IdVec){0});
-            }
-            IdVec *since_write = &readers.items[*list];
-            uint32_t *last = number_map_slot(arena, &writer, access->value);
+            uint32_t *slot = number_map_slot(arena, &slots, access->value);
+            if (*slot == NONE)
+                *slot = slots.count - 1;
+            IdVec *since_write = &readers[*slot];
+            uint32_t *last = &writers[*slot];
             if (*last != NONE && *last != i)
                 VEC_PUSH(arena, needs, (KeyedId){i - s->block.first, *last});
             if (access->kind == ACCESS_READ) {

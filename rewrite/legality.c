@@ -12,8 +12,7 @@ static const char *why_dependent(Dependence dependence) {
         [DEPENDS_ON_OLD] = "one overwrites a register that the other still needs",
         [DEPENDS_ON_SAME] = "both write the same register",
         [DEPENDS_ON_CARRY] = "both use the carry flag",
-        [DEPENDS_ON_WALL] = "nothing may move across a clock, an asynchronous tensor operation or "
-                            "an unknown instruction",
+        [DEPENDS_ON_WALL] = "nothing passes a clock, a tensor operation or an unknown instruction",
         [DEPENDS_ON_CALL] = "the call may touch any memory",
         [DEPENDS_ON_FENCE] = "a fence, a barrier or an acquire or release orders them",
         [DEPENDS_ON_ORDER] = "volatile, atomic and asynchronous operations keep their order",
@@ -57,10 +56,9 @@ static bool keeps_meaning(const Function *function, Slice name, const Declaratio
                           uint32_t offset) {
     if (own && !is_visible(function, own, offset))
         return false;
-    for (const Declaration *other = own ? own + 1 : function->declarations.items;
-         function->declarations.count && other <= &VEC_LAST(&function->declarations) &&
-         other->name.end <= offset;
-         other++) {
+    VEC_EACH (other, &function->declarations) {
+        if (other->name.end > offset || (own && other->name.begin <= own->name.begin))
+            continue;
         Slice stem = function_text(function, other->name);
         bool covers = other->is_range
                           ? name.length > stem.length && is_digit(name.data[stem.length]) &&
