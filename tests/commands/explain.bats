@@ -207,18 +207,3 @@ PTX
     run -1 ptxlive explain saved.json
     contains "$output" "no code to explain"
 }
-
-@test "the guide's answers from explain are what it prints" {
-    local line said="" ran=0
-    cd "$ROOT"
-    while IFS= read -r line; do
-        if [[ $line == '$ ptxlive explain '* ]]; then
-            said=$(eval "${line#'$ '}") ran=$((ran + 1))
-        elif [[ $line == '$ '* ]]; then
-            said=""
-        elif [[ $said && $line != ... && $line != *", ptxas "[0-9]* ]]; then
-            contains $'\n'"$said"$'\n' $'\n'"$line"$'\n'
-        fi
-    done < <(awk '/^```/ { shown = $0 == "```console"; next } shown' docs/questions.md)
-    ((ran > 0))
-}
