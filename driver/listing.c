@@ -11,10 +11,6 @@ static int compare_names(const void *a, const void *b) {
     return strverscmp(((const NamedRegister *)a)->name, ((const NamedRegister *)b)->name);
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 // Lists the names so that %r2 comes before %r10, and returns each register's place in the list.
 static uint32_t *list_registers(Arena *arena, const Facts *facts, Listing *listing) {
     const Function *function = facts->function;
@@ -34,7 +30,7 @@ static IdList in_listed_order(Arena *arena, const uint32_t *place, IdList ids) {
     uint32_t *items = ARENA_ARRAY(arena, uint32_t, ids.count);
     for (uint32_t i = 0; i < ids.count; i++)
         items[i] = place[ids.items[i]];
-    qsort(items, ids.count, sizeof *items, compare_ids);
+    sort_ids(items, ids.count);
     return (IdList){items, ids.count};
 }
 

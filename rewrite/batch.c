@@ -6,8 +6,6 @@
 #include "rewrite/steps.h"
 #include "support/map.h"
 
-#include <stdlib.h>
-
 // How far ahead to look for a batch's members and uses. It bounds the time on huge blocks.
 enum { MOST_REJECTED = 64, USE_WINDOW = 2048 };
 
@@ -88,10 +86,6 @@ static void add_other_needs(const Schedule *s, KeyedIds *needs) {
     }
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 // Collects what must rise to the front for `goal` to. False if something cannot.
 static bool gather(Schedule *s, uint32_t goal, const IdVec *batch, SparseSet *slice) {
     Site *site = s->site;
@@ -130,7 +124,7 @@ static void place(Schedule *s, uint32_t index) {
 }
 
 static void place_slice(Schedule *s, SparseSet *slice, uint32_t except) {
-    qsort(slice->items, slice->count, sizeof *slice->items, compare_ids);
+    sort_ids(slice->items, slice->count);
     EACH_ID (member, *slice)
         if (member != except)
             place(s, member);

@@ -19,7 +19,6 @@ bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnost
 
 bool is_folder(const char *path);
 bool is_regular_file(const char *path);
-bool is_same_file(const char *a, const char *b);
 
 // Whether both exist, and the first was changed later.
 bool is_newer_file(const char *a, const char *b);

@@ -1,5 +1,7 @@
 #include "support/lists.h"
 
+#include <stdlib.h>
+
 Lists lists_group(Arena *arena, const KeyedIds *pairs, uint32_t key_count) {
     const KeyedId *all = pairs->items;
     uint32_t count = pairs->count;
@@ -20,4 +22,12 @@ bool list_contains(IdList list, uint32_t id) {
         if (item == id)
             return true;
     return false;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void sort_ids(uint32_t *ids, uint32_t count) {
+    qsort(ids, count, sizeof *ids, compare_ids);
 }

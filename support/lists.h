@@ -34,3 +34,6 @@ static inline IdList lists_at(Lists lists, uint32_t key) {
          id##_at++)
 
 bool list_contains(IdList list, uint32_t id);
+
+// Into ascending order.
+void sort_ids(uint32_t *ids, uint32_t count);
