@@ -18,7 +18,7 @@ JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
 # A folder includes only those before it.
-FOLDERS := support ptx lexer parser analysis rewrite toolchain results driver report
+FOLDERS := support ptx lexer parser analysis rewrite regalloc toolchain results driver gpu report
 GENERATED := $(BUILD)/lexer/scanner.o $(BUILD)/parser/grammar.o
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(FOLDERS)) $(GENERATED)
@@ -27,6 +27,9 @@ CORE := $(call objects,$(FOLDERS)) $(GENERATED)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ptxlive
+
+# Parts with rules of their own. They may add to CORE and to `all`.
+include $(wildcard */rules.mk */*/rules.mk)
 
 prerequisites:
 	@CC="$(CC)" scripts/setup check build

@@ -7,19 +7,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char version[] = "0.1.0";
-
-static const CommandSpec *const commands[] = {
-    &report_command, &explain_command, &annotate_command, &cfg_command,   &occupancy_command,
-    &diff_command,   &check_command,   &rewrite_command,  &build_command,
-};
-
 static void print_overview(FILE *out) {
     fputs("ptxlive: why a CUDA kernel needs its registers, and how to change that\n\n"
           "usage: ptxlive COMMAND [OPTION]... INPUT...\n"
           "       ptxlive INPUT...        (short for report)\n\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`ptxlive COMMAND --help` gives its options and an example.\n", out);
 }
@@ -33,7 +26,7 @@ static void print_help(const CommandSpec *command) {
 }
 
 static const CommandSpec *find_command(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (string_is(name, commands[i]->name))
             return commands[i];
     return NULL;
@@ -78,7 +71,7 @@ static void dispatch(int argc, char **argv, Invocation *invocation) {
         argc > 2 && find_command(argv[2]) ? print_help(find_command(argv[2]))
                                           : print_overview(stdout);
     } else if (string_is(first, "--version")) {
-        printf("ptxlive %s\n", version);
+        printf("ptxlive %s\n", ptxlive_version);
     } else if (find_command(first)) {
         run_command(find_command(first), argc - 1, argv + 1, invocation);
     } else if (first[0] == '-' ||

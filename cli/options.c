@@ -4,6 +4,7 @@
 #include "cli/option_table.h"
 #include "support/files.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -115,6 +116,35 @@ static bool read_budget_option(Reader *reader, const char *value) {
     }
 }
 
+static bool read_path(Reader *reader, const char *value, const char **path) {
+    *path = value;
+    return *value || bad_value(reader, value, "a file's name");
+}
+
+static bool read_seconds(Reader *reader, const char *value, double *seconds) {
+    char *end;
+    *seconds = strtod(value, &end);
+    return (*seconds > 0 && *seconds <= 1e6 && (!*end || string_is(end, "s"))) ||
+           bad_value(reader, value, "a number of seconds above 0");
+}
+
+static bool read_timing_option(Reader *reader, const char *value) {
+    Options *options = reader->options;
+    char *end;
+    switch (reader->spec->key) {
+    case KEY_BUDGET:
+        return read_seconds(reader, value, &options->budget);
+    case KEY_LAUNCH:
+        return read_number(reader, value, 1, INT32_MAX, &options->launch);
+    case KEY_TIMEOUT:
+        return read_seconds(reader, value, &options->timeout);
+    default:
+        options->tolerance = strtod(value, &end);
+        return (*value && !*end && options->tolerance >= 0 && isfinite(options->tolerance)) ||
+               bad_value(reader, value, "a relative difference, such as 1e-5");
+    }
+}
+
 // As for nvcc, "-Xptxas -O1,-v" is two arguments.
 static void add_tool_arguments(Arena *arena, Strings *arguments, const char *value) {
     Slice rest = slice_of(value);
@@ -189,6 +219,8 @@ static bool read_option(Reader *reader, const char *value) {
     int choice;
     if (reader->spec->group & (OPTIONS_LAUNCH | OPTIONS_CALCULATOR))
         return read_launch_option(reader, value);
+    if (reader->spec->group & (OPTIONS_TIMING | OPTIONS_SEARCH))
+        return read_timing_option(reader, value);
     if (reader->spec->group & OPTIONS_BUDGET)
         return read_budget_option(reader, value);
     if (reader->spec->group & (OPTIONS_INPUT | OPTIONS_LOG | OPTIONS_RANKING))
@@ -201,9 +233,18 @@ static bool read_option(Reader *reader, const char *value) {
     case 'h':
         return options->help = true;
     case 'o':
+        return read_path(reader, value, &options->output);
     case KEY_CUBIN:
-        *(reader->spec->key == 'o' ? &options->output : &options->cubin) = value;
-        return *value || bad_value(reader, value, "a file's name");
+        return read_path(reader, value, &options->cubin);
+    case KEY_GRAPH:
+        return read_path(reader, value, &options->graph);
+    case KEY_HTML:
+        return read_path(reader, value, &options->html);
+    case KEY_ALGORITHM:
+        options->algorithm = read_choice(reader, value, "linear-scan, briggs, ssa");
+        return options->algorithm >= 0;
+    case KEY_TRACE:
+        return options->trace = true;
     case KEY_ARCH:
         return read_target(reader, value);
     case KEY_COLOR:
@@ -247,6 +288,11 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
     *options = (Options){.settings.dynamic_shared = UNKNOWN,
                          .registers = UNKNOWN,
                          .barriers = 1,
+                         .algorithm = -1,
+                         .launch = 1,
+                         .tolerance = -1,
+                         .timeout = -1,
+                         .budget = -1,
                          .budgets = NO_BUDGETS};
     for (optind = 1; optind < argc;) {
         const char *word = argv[optind];
@@ -272,7 +318,8 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
             return false;
     }
     for (; optind < argc; optind++) // Whatever follows "--", or belongs to another program.
-        VEC_PUSH(arena, &options->operands, argv[optind]);
+        VEC_PUSH(arena, groups & OPTIONS_PROGRAM ? &options->program : &options->operands,
+                 argv[optind]);
     return !options->settings.grid || options->settings.sms ||
            fail(diagnostics, STATUS_BAD_CALL, "--grid needs --sms, the number of multiprocessors");
 }

@@ -25,6 +25,11 @@ typedef enum {
     OPTIONS_BUILD = 1 << 13, // with it, options end at the first operand
     OPTIONS_SOURCE = 1 << 14,
     OPTIONS_BUDGET = 1 << 15,
+    OPTIONS_HTML = 1 << 16,
+    OPTIONS_ALLOCATOR = 1 << 17,
+    OPTIONS_PROGRAM = 1 << 18, // what follows "--" is a program to run
+    OPTIONS_TIMING = 1 << 19,
+    OPTIONS_SEARCH = 1 << 20,
 } OptionGroup;
 
 typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
@@ -37,9 +42,12 @@ typedef struct {
 
 typedef struct {
     Settings settings;
-    Strings operands;
+    Strings operands, program;
     VEC(StepSource) steps;
-    const char *output, *cubin;
+    const char *output, *cubin, *html, *graph;
+    int algorithm; // the place of --algorithm among its choices, or -1
+    int64_t launch;
+    double tolerance, timeout, budget; // negative if they were not given
     Strings edited_ptx;
     const SortField *sort;               // NULL: the inputs' order
     int64_t top;                         // 0: all
@@ -49,7 +57,7 @@ typedef struct {
     Strings baselines;
     View view;
     ColorChoice color;
-    bool help, json, force;
+    bool help, json, force, trace;
 } Options;
 
 // argv[0] is the command's name. False after an error.

@@ -207,7 +207,7 @@ static void dominators_and_loops_match_their_definitions(void **state) {
     assert_true(irreducible > 10);
 }
 
-int test_liveness(void) {
+static int test_liveness(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(liveness_equals_a_path_search),
         cmocka_unit_test(names_and_block_order_change_no_figure),
@@ -215,3 +215,5 @@ int test_liveness(void) {
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST_GROUP(test_liveness)

@@ -19,11 +19,16 @@ uint32_t random_below(Random *random, uint32_t bound) {
     return (uint32_t)((random->state >> 33) * bound >> 31);
 }
 
+static TestGroup *groups;
+
+void add_test_group(TestGroup *group) {
+    group->next = groups;
+    groups = group;
+}
+
 int main(void) {
     int failed = 0;
-    failed += test_liveness();
-    failed += test_moves();
-    failed += test_occupancy();
-    failed += test_support();
-    return failed != 0;
+    for (const TestGroup *group = groups; group; group = group->next)
+        failed += group->run();
+    return failed != 0 || !groups;
 }

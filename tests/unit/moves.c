@@ -187,10 +187,12 @@ static void the_interpreter_sees_harm_from_forced_moves(void **state) {
     assert_true(try_many(PROGRAMS / 10, true).harmful > 50);
 }
 
-int test_moves(void) {
+static int test_moves(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accepted_moves_keep_definitions_and_memory_order),
         cmocka_unit_test(the_interpreter_sees_harm_from_forced_moves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST_GROUP(test_moves)

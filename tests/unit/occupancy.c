@@ -110,10 +110,12 @@ static void advice_is_exact(void **state) {
         }
 }
 
-int test_occupancy(void) {
+static int test_occupancy(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_per_sm_equal_nvidias),
         cmocka_unit_test(advice_is_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST_GROUP(test_occupancy)

@@ -100,7 +100,7 @@ static void nested_loops_visit_each_index_once(void **state) {
     assert_int_equal(atomic_load(&grid.pool.idle_threads), 4);
 }
 
-int test_support(void) {
+static int test_support(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_follow_the_isa),
         cmocka_unit_test(parameters_have_their_sizes),
@@ -111,3 +111,5 @@ int test_support(void) {
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST_GROUP(test_support)

@@ -10,11 +10,19 @@
 
 #include <cmocka.h>
 
-// Each file runs its tests, and returns how many failed.
-int test_liveness(void);
-int test_moves(void);
-int test_occupancy(void);
-int test_support(void);
+// A file's tests. Each file ends with a TEST_GROUP, which main() finds by itself.
+typedef struct TestGroup {
+    int (*run)(void); // returns how many failed
+    struct TestGroup *next;
+} TestGroup;
+
+void add_test_group(TestGroup *group);
+
+#define TEST_GROUP(function)                                                                       \
+    __attribute__((constructor)) static void add_##function(void) {                                \
+        static TestGroup group = {function, NULL};                                                 \
+        add_test_group(&group);                                                                    \
+    }
 
 // Fails the test if the text is not valid PTX.
 const PtxFile *parse_or_fail(Arena *arena, const char *text);
