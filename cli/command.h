@@ -25,7 +25,8 @@ typedef struct {
 } CommandSpec;
 
 extern const CommandSpec report_command, annotate_command, explain_command, cfg_command,
-    diff_command, check_command, occupancy_command, rewrite_command, build_command, alloc_command;
+    diff_command, check_command, occupancy_command, rewrite_command, build_command, alloc_command,
+    bench_command, tune_command, capture_command;
 
 // In the order of the help. NULL ends the list.
 extern const CommandSpec *const commands[];

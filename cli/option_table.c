@@ -30,7 +30,7 @@ static const OptionSpec specs[] = {
     {KEY_SHARED, OPTIONS_CALCULATOR, "shared", "BYTES", "static shared memory per block"},
     {KEY_BARRIERS, OPTIONS_CALCULATOR, "barriers", "N", "named barriers per block (default: 1)"},
     {KEY_BLOCK, OPTIONS_LAUNCH, "block", "N|X,Y,Z", "threads per block"},
-    {KEY_DYNAMIC_SHARED, OPTIONS_LAUNCH | OPTIONS_BUILD, "dynamic-shared", "BYTES", "dynamic shared memory per block"},
+    {KEY_DYNAMIC_SHARED, OPTIONS_LAUNCH | OPTIONS_BUILD | OPTIONS_SEARCH, "dynamic-shared", "BYTES", "dynamic shared memory per block"},
     {KEY_GRID, OPTIONS_LAUNCH, "grid", "N|X,Y,Z", "blocks in the launch; needs --sms"},
     {KEY_SMS, OPTIONS_LAUNCH, "sms", "N", "multiprocessors on the GPU"},
     {KEY_NO_PTXAS, OPTIONS_PTXAS, "no-ptxas", NULL, "analysis only; start no assembler"},

@@ -320,6 +320,10 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
     for (; optind < argc; optind++) // Whatever follows "--", or belongs to another program.
         VEC_PUSH(arena, groups & OPTIONS_PROGRAM ? &options->program : &options->operands,
                  argv[optind]);
+    if (groups & OPTIONS_PROGRAM && !options->program.count && !options->help)
+        return fail(diagnostics, STATUS_BAD_CALL,
+                    "%s needs a program to run, after --; see `ptxlive %s --help`", argv[0],
+                    argv[0]);
     return !options->settings.grid || options->settings.sms ||
            fail(diagnostics, STATUS_BAD_CALL, "--grid needs --sms, the number of multiprocessors");
 }

@@ -2,7 +2,7 @@
 
 #include "driver/advice_command.h"
 #include "driver/advice_ideas.h"
-#include "parser/parse.h"
+#include "driver/isolate.h"
 #include "rewrite/rewriter.h"
 
 enum {
@@ -17,40 +17,6 @@ typedef struct {
     const char *kernel;
     Ideas ideas;
 } Trials;
-
-// Other kernels matter to this one only through callees that they share, or through debug sections
-// that name their labels.
-static bool stands_alone(const Measured *measured, const Function *kernel) {
-    const Module *module = kernel->module;
-    Span tail = {VEC_LAST(&module->functions)->span.end, module->span.end};
-    return !lists_at(measured->graph->callees, kernel->index).count &&
-           !measured->graph->calls_pointers[kernel->index] &&
-           !slice_contains(source_slice(module->source, tail), ".debug_info");
-}
-
-// The module without its other kernels, so that a trial costs what one kernel does. NULL if that
-// could change the figures.
-static const PtxFile *isolate(Arena *arena, const Measured *measured, const Function *kernel) {
-    const Module *module = kernel->module;
-    if (!stands_alone(measured, kernel))
-        return NULL;
-    const char *code = measured->file->code.data;
-    Buffer text = {.arena = arena};
-    uint32_t at = module->span.begin;
-    VEC_EACH (each, &module->functions) {
-        const Function *other = *each;
-        const Symbol *symbol = &module->symbols.items[other->symbol];
-        bool was_declared =
-            symbol->statement.begin < other->span.begin && !span_is_empty(symbol->statement);
-        if (other == kernel || !other->is_kernel || symbol->address_taken || was_declared)
-            continue;
-        buffer_add(&text, (Slice){code + at, other->span.begin - at});
-        at = other->span.end;
-    }
-    buffer_add(&text, (Slice){code + at, module->span.end - at});
-    return ptx_parse(arena, module->source->name, buffer_slice(&text),
-                     &(Diagnostics){.arena = arena});
-}
 
 static Resources assemble_trial(const Trials *trials, Arena *scratch, const PtxFile *file) {
     const Measured *measured = trials->measured;
@@ -116,7 +82,7 @@ void advise(Arena *arena, const Measured *measured, const Function *kernel,
     if (!trials.ideas.count)
         return;
     Arena scratch = {0};
-    trials.file = isolate(&scratch, measured, kernel);
+    trials.file = isolate_kernel(&scratch, measured->file, measured->graph, kernel);
     if (!trials.file) {
         trials.file = measured->file;
         while (trials.file->modules.items[trials.module] != kernel->module)

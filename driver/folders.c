@@ -1,38 +1,13 @@
 // The PTX files in a folder, with what nvcc --keep and Triton leave beside them.
+#include "driver/metadata.h"
 #include "driver/search.h"
 #include "support/files.h"
 #include "toolchain/cuobjdump.h"
-#include "toolchain/ptxas_options.h"
-
-#include <jansson.h>
 
 static const char extension[] = ".ptx";
 
 static Slice without_extension(const char *path) {
     return (Slice){path, strlen(path) - strlen(extension)};
-}
-
-static json_int_t integer_field(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
-void add_triton_metadata(Arena *arena, Input *input) {
-    enum { WARP = 32, MOST_WARPS = 1024 };
-    if (!slice_ends_with(slice_of(input->path), extension))
-        return;
-    const char *path = format_string(arena, "%.*s.json", SLICE_ARG(without_extension(input->path)));
-    json_t *metadata = is_regular_file(path) ? json_load_file(path, 0, NULL) : NULL;
-    json_int_t warps = integer_field(metadata, "num_warps");
-    json_int_t shared = integer_field(metadata, "shared");
-    if (warps > 0 && warps <= MOST_WARPS && shared >= 0 && shared <= INT32_MAX) {
-        const char *options = json_string_value(json_object_get(metadata, "ptx_options"));
-        input->block = (uint32_t)warps * WARP;
-        input->dynamic_shared = shared;
-        input->ptxas_options = code_options(arena, slice_of(options ? options : ""));
-        if (json_is_false(json_object_get(metadata, "enable_fp_fusion")))
-            VEC_PUSH(arena, &input->ptxas_options, "--fmad=false");
-    }
-    json_decref(metadata);
 }
 
 // For several targets, --keep names the PTX of x.cu "x.compute_80.ptx" and so on. Returns the "x".
@@ -72,7 +47,7 @@ void search_folder(Search *search) {
         Slice stem = split_kept_name(*path, &variant.target);
         variant.source = hash_slice(variant.target.number ? stem : slice_of(*path));
         variant.input.ptxas_options = kept_options(search, stem);
-        add_triton_metadata(arena, &variant.input);
+        add_metadata(arena, &variant.input);
         VEC_PUSH(arena, &variants, variant);
     }
     add_variants(search, &variants);

@@ -1,5 +1,6 @@
 #include "driver/inputs.h"
 
+#include "driver/metadata.h"
 #include "driver/progress.h"
 #include "driver/search.h"
 #include "parser/parse.h"
@@ -79,7 +80,7 @@ static void search_file(Search *search) {
             Input input = {.kind = kind_of_text(&scratch, slice_of(argument), bytes),
                            .name = file_display_name(argument),
                            .path = path};
-            add_triton_metadata(&search->arena, &input);
+            add_metadata(&search->arena, &input);
             VEC_PUSH(&search->arena, &search->found, input);
         }
         file_unmap(bytes);

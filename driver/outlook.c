@@ -1,5 +1,7 @@
 #include "driver/outlook.h"
 
+#include "driver/metadata.h"
+
 #include <inttypes.h>
 
 enum { ASSUMED_BLOCK = 256, DEEPEST_BLOCK = 64 };
@@ -84,13 +86,16 @@ static void check_directives(Arena *arena, const Settings *settings, const Funct
 }
 
 static int64_t choose_block(const OutlookContext *context, const Function *kernel,
-                            const char **source) {
+                            RecordedLaunch recorded, const char **source) {
+    // A launch that was seen says more than a bound. Triton's metadata saw none.
+    bool is_smaller_launch = recorded.block < block_bound(kernel) && !context->input->block;
     const struct {
         const char *source;
         int64_t threads;
     } choices[] = {{"option", block_threads(context->settings)},
+                   {"metadata", is_smaller_launch ? recorded.block : 0},
                    {"directive", block_bound(kernel)},
-                   {"metadata", context->input->block},
+                   {"metadata", recorded.block},
                    {"assumed", ASSUMED_BLOCK}};
     size_t first = 0;
     while (!choices[first].threads)
@@ -113,12 +118,15 @@ void add_outlook(Arena *arena, const OutlookContext *context, const Function *ke
     if (!is_measured && estimate->registers == UNKNOWN)
         return;
     Footprint footprint = footprint_of(context->graph, kernel);
-    int64_t dynamic = dynamic_shared_of(settings, context->input);
+    RecordedLaunch recorded = recorded_launch(context->input, kernel->name);
+    int64_t dynamic = settings->dynamic_shared == UNKNOWN && recorded.block
+                          ? recorded.dynamic_shared
+                          : settings->dynamic_shared;
     OccupancyReport *occupancy = ARENA_NEW(arena, OccupancyReport);
     occupancy->basis = is_measured ? "ptxas" : "estimate";
     occupancy->lacks_dynamic_shared = footprint.has_dynamic_shared && dynamic == UNKNOWN;
     Launch launch = {.registers = is_measured ? ptxas->registers : estimate->registers,
-                     .block = choose_block(context, kernel, &occupancy->block_source),
+                     .block = choose_block(context, kernel, recorded, &occupancy->block_source),
                      .shared =
                          (is_measured ? ptxas->shared : footprint.static_shared) + MAX(dynamic, 0),
                      .barriers = ptxas->barriers != UNKNOWN ? ptxas->barriers : footprint.barriers};

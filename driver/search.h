@@ -18,7 +18,6 @@ void search_binary(Search *search, const char *path);
 
 // folders.c
 void search_folder(Search *search);
-void add_triton_metadata(Arena *arena, Input *input);
 
 // The PTX of one source file for one of the targets that it was built for.
 typedef struct {

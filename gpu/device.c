@@ -1,0 +1,65 @@
+#include "gpu/device.h"
+
+#include "support/files.h"
+#include "toolchain/tools.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdlib.h>
+
+// From cuda.h, which this side is built without.
+enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+
+bool device_probe(const char *command, Target *target, Diagnostics *diagnostics) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*init)(unsigned) = driver ? dlsym(driver, "cuInit") : NULL;
+    int (*attribute)(int *, int, int) = driver ? dlsym(driver, "cuDeviceGetAttribute") : NULL;
+    int (*describe)(int, const char **) = driver ? dlsym(driver, "cuGetErrorString") : NULL;
+    if (!init || !attribute || !describe)
+        return fail(diagnostics, STATUS_TOOL_FAILED,
+                    "%s needs a GPU, and there is no NVIDIA driver here (libcuda.so.1)", command);
+    int major = 0, minor = 0, error = init(0);
+    error = error ? error : attribute(&major, CAPABILITY_MAJOR, 0);
+    error = error ? error : attribute(&minor, CAPABILITY_MINOR, 0);
+    *target = (Target){(uint32_t)(10 * major + minor), 0};
+    if (!error)
+        return true;
+    const char *why = NULL;
+    describe(error, &why);
+    return fail(diagnostics, STATUS_TOOL_FAILED, "%s needs a GPU, and the driver says: %s", command,
+                why ? why : "unknown error");
+}
+
+static const char *beside(Arena *arena, const char *program, const char *relative) {
+    return format_string(arena, "%.*s%s", (int)(path_base(program) - program), program, relative);
+}
+
+const char *find_injected_library(Arena *arena, Diagnostics *diagnostics) {
+    static const char *const places[] = {"libptxlive-inject.so",
+                                         "../lib/ptxlive/libptxlive-inject.so"};
+    const char *self = own_path(arena);
+    for (size_t i = 0; self && i < COUNT_OF(places); i++)
+        if (is_regular_file(beside(arena, self, places[i])))
+            return beside(arena, self, places[i]);
+    fail(diagnostics, STATUS_TOOL_FAILED,
+         "%s is missing; it is built only where the CUDA toolkit's cupti.h is found, and `make "
+         "demo` fetches that",
+         places[0]);
+    return NULL;
+}
+
+const char *find_cupti(Arena *arena) {
+    static const char *const folders[] = {"../lib64", "../lib", "../extras/CUPTI/lib64"};
+    const char *tool = tool_find(arena, "ptxas"), *found = NULL;
+    char *real = tool ? realpath(tool, NULL) : NULL;
+    for (size_t i = 0; real && !found && i < COUNT_OF(folders); i++) {
+        glob_t matches;
+        const char *folder = beside(arena, real, folders[i]);
+        if (glob(format_string(arena, "%s/libcupti.so*", folder), 0, NULL, &matches) != 0)
+            continue;
+        found = slice_copy(arena, slice_of(matches.gl_pathv[0]));
+        globfree(&matches);
+    }
+    free(real);
+    return found;
+}

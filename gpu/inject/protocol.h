@@ -1,0 +1,107 @@
+// What ptxlive and the library inside the user's program say to each other.
+//
+// The library reports launches. At the one that ptxlive picks, it holds the program still and runs
+// kernels one at a time, as it is told. All choices and all statistics are ptxlive's.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SOCKET_VARIABLE "PTXLIVE_SOCKET"
+#define CUPTI_VARIABLE "PTXLIVE_CUPTI"
+#define CAPTURE_VARIABLE "PTXLIVE_CAPTURE"
+
+// A message is a kind and a list of fields. Its comment names the fields, then the answers.
+typedef enum {
+    // From the program.
+    SAY_STARTED,  // nothing: it has begun to use CUDA
+    SAY_BLIND,    // why: its launches cannot be watched
+    SAY_LAUNCH,   // LaunchShape, the kernel's name -> ASK_GO_ON or ASK_STOP, if it awaits one
+    SAY_IMAGE,    // uint32_t number, the image, Triton's cache folder
+    SAY_COMPILED, // see CompiledField
+    SAY_DONE,     // the request's result
+    SAY_REFUSED,  // why; nothing is harmed
+    SAY_FAULTED,  // why; the CUDA context is ruined
+
+    // From ptxlive.
+    ASK_GO_ON,  // Interest
+    ASK_STOP,   // ReplayPlan, variables -> StopFacts
+    ASK_LOAD,   // a cubin, variables -> Loaded
+    ASK_UNLOAD, // uint32_t kernel -> nothing
+    ASK_RUN,    // RunRequest -> a double, its microseconds; then, unasked, a RunResult
+    ASK_RESUME, // nothing -> nothing
+} MessageKind;
+
+// What ptxlive wants to hear of a kernel's later launches.
+typedef enum { INTEREST_ASK, INTEREST_TELL, INTEREST_NONE } Interest;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    uint32_t dynamic_shared;
+    uint32_t image; // the number in its SAY_IMAGE, or 0
+    uint32_t awaits_answer;
+} LaunchShape;
+
+// One compilation by NVRTC. Options follow, then an empty field, then each header's name and text.
+typedef enum {
+    COMPILED_NAME,
+    COMPILED_SOURCE,
+    COMPILED_PTX,   // as the program may have loaded it
+    COMPILED_CUBIN, // likewise
+    COMPILED_PTX_WITH_LINES,
+    COMPILED_OPTIONS,
+} CompiledField;
+
+// The floating-point types that a kernel's results may have.
+enum { FLOATS_F16 = 1, FLOATS_BF16 = 2, FLOATS_F32 = 4, FLOATS_F64 = 8 };
+
+// No two numbers differ by more, relatively. Data that is not floating-point differs by this.
+#define UNLIKE 2.0
+
+typedef struct {
+    uint32_t floats;
+    uint32_t prints; // the kernel calls printf
+} ReplayPlan;
+
+// A variable travels as its name, after one of these letters.
+enum {
+    VARIABLE_WRITABLE = 'g',
+    VARIABLE_CONSTANT = 'c',
+    VARIABLE_PRIVATE = 'p', // it starts with addresses in its own module, so it cannot be copied
+};
+
+typedef struct {
+    int32_t registers, shared, stack;
+} KernelFacts;
+
+typedef struct {
+    char device[256];
+    uint32_t arch, sms;
+    KernelFacts kernel;
+    uint32_t is_cooperative;
+    uint64_t bytes_saved, bytes_changed;
+    double microseconds; // of the first run, which is cold
+} StopFacts;
+
+enum { OWN_KERNEL = 0 };
+
+typedef struct {
+    uint32_t kernel;
+    KernelFacts facts;
+} Loaded;
+
+typedef struct {
+    uint32_t kernel;
+    uint32_t is_thorough; // look at all memory and measure differences, not only at the results
+} RunRequest;
+
+typedef struct {
+    uint64_t bytes;  // that differ from the program's own kernel's
+    double relative; // the largest difference
+} Difference;
+
+typedef struct {
+    uint32_t differs;
+    Difference difference; // only from a thorough run
+    char place[96];        // of the first difference, likewise
+} RunResult;

@@ -1,0 +1,24 @@
+# The library that ptxlive loads into the user's program. It needs CUDA's headers, so it is left
+# out where there are none. It takes no sanitizer: the program around it has none.
+CUDA_INCLUDE := $(shell scripts/cuda-headers)
+HAS_CUPTI := $(shell $(CC) $(CUDA_INCLUDE) -E -include cupti.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+INJECT := $(if $(HAS_CUPTI),$(BUILD)/libptxlive-inject.so)
+INJECT_CFLAGS ?= -O2 -g
+INJECT_OBJECTS := $(patsubst %.c,$(BUILD)/%.pic.o,$(wildcard gpu/inject/*.c))
+
+CORE += $(BUILD)/gpu/inject/wire.o
+LIBRARIES += -ldl
+all test-programs: $(INJECT)
+$(BUILD)/unit-tests: $(BUILD)/gpu/inject/difference.o
+
+$(BUILD)/libptxlive-inject.so: $(INJECT_OBJECTS)
+	$(CC) -shared -pthread $(INJECT_CFLAGS) $(LDFLAGS) $^ -o $@ -ldl -lm
+
+$(BUILD)/%.pic.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CUDA_INCLUDE) $(CPPFLAGS) $(INJECT_CFLAGS) $(WARNINGS) $(WERROR) \
+	    -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/gpu/inject/kernels.pic.o: gpu/inject/kernels.ptx
+
+-include $(INJECT_OBJECTS:.o=.d) $(BUILD)/gpu/inject/wire.d $(BUILD)/gpu/inject/difference.d

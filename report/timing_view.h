@@ -1,0 +1,13 @@
+// What `bench`, `tune` and `capture` find, as text.
+#pragma once
+
+#include "report/terminal.h"
+#include "results/capture.h"
+
+void print_timing(Terminal *terminal, const TimingReport *report);
+
+// The best variant's steps as a script, with comments that say what they hold for.
+Slice tuned_script(Arena *arena, const TimingReport *report);
+
+// capture_view.c
+void print_capture(Terminal *terminal, const CaptureReport *report);

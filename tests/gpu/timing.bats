@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# bench, tune and capture, in real programs.
+load gpu
+
+needs_program() {
+    needs_gpu
+    APP=$BATS_RUN_TMPDIR/launches
+    [[ -x $APP ]] || nvcc -arch="$ARCH" "$ROOT/tests/gpu/launches.cu" -o "$APP"
+    [[ -f $APP.ptx ]] || nvcc -arch="$ARCH" -ptx "$ROOT/tests/gpu/launches.cu" -o "$APP.ptx"
+    cp "$APP.ptx" same.ptx
+    sed 's/0f40400000/0f40800000/' same.ptx >wrong.ptx
+}
+
+# replays KERNEL PROGRAM... checks that same.ptx passes, that wrong.ptx is caught, and that the
+# program prints what it prints alone.
+replays() {
+    local alone
+    alone=$("${@:2}")
+    run -1 --separate-stderr ptxlive bench same.ptx wrong.ptx -k "$1" -- "${@:2}"
+    # shellcheck disable=SC2154 # run sets it
+    same "$(grep -v '^\(ptxlive\|wrong.ptx\):' <<<"$stderr")" "$alone"
+    grep -E '^same.ptx .* none .* identical$' <<<"$output"
+    grep -E '^wrong.ptx .* DIFFER$' <<<"$output"
+}
+
+# is_refused REASON KERNEL ARGUMENT...
+is_refused() {
+    run -1 ptxlive bench same.ptx -k "$2" -- "$APP" "${@:3}"
+    contains "$output" "cannot be replayed"
+    contains "$output" "$1"
+    contains "$output" "$("$APP" "${@:3}")"
+}
+
+# edit_plain FILE PTX puts instructions at the start of the kernel `plain`.
+edit_plain() {
+    awk -v code="$2" '/entry plain/ { inside = 1 } inside && /ld.param/ { print code; inside = 0 } 1' same.ptx >"$1"
+}
+
+@test "bench follows pointers in structs, into each kind of memory" {
+    needs_program
+    for memory in device pooled pinned managed; do
+        replays nested "$APP" nested $memory
+    done
+}
+
+@test "bench handles textures, variables, function pointers and printf" {
+    needs_program
+    for kernel in textured variables pointers prints; do
+        replays $kernel "$APP" $kernel
+    done
+}
+
+@test "bench handles dynamic shared memory and launch attributes" {
+    needs_program
+    replays dynamic "$APP" dynamic
+    replays cooperative "$APP" cooperative
+    ((${ARCH#sm_} < 90)) || replays clustered "$APP" clustered
+}
+
+@test "bench undoes nothing that another thread does" {
+    needs_program
+    replays plain "$APP" threaded
+}
+
+@test "--launch picks the launch" {
+    needs_program
+    run -0 ptxlive bench same.ptx -k plain --launch 2 -- "$APP"
+    contains "$output" "launch 2 of 3, 32 x 128"
+    run -1 ptxlive bench same.ptx -k plain --launch 4 -- "$APP"
+    contains "$output" "launched plain 3 times"
+}
+
+@test "what cannot be replayed is refused by name, and the program goes on" {
+    needs_program
+    is_refused "graph capture" plain graph
+    is_refused "too little free GPU memory" plain crowded
+    is_refused "surface" surface surface
+    sed 's/plain_param_0$/&, .param .u32 more/' same.ptx >longer.ptx
+    run -1 ptxlive bench longer.ptx same.ptx -k plain -- "$APP"
+    contains "$output" "parameters do not match"
+    grep -E '^same.ptx .* identical$' <<<"$output"
+}
+
+@test "a kernel that differs from itself needs a tolerance" {
+    needs_program
+    run -1 ptxlive bench same.ptx -k atomics -- "$APP" atomics
+    contains "$output" "differs from itself"
+    run -1 ptxlive bench same.ptx wrong.ptx -k atomics --tolerance 1e-3 -- "$APP" atomics
+    grep -E '^same.ptx .* within ' <<<"$output"
+    grep -E '^wrong.ptx .* DIFFER$' <<<"$output"
+}
+
+@test "a variant that faults or hangs costs no other result" {
+    needs_program
+    edit_plain faults.ptx '{ .reg .b64 at; mov.b64 at, 8; st.global.u32 [at], 1; }'
+    edit_plain hangs.ptx '{ .reg .b64 now; .reg .b64 end; .reg .pred early; mov.u64 end, %globaltimer; add.u64 end, end, 8000000000; WAIT: mov.u64 now, %globaltimer; setp.lt.u64 early, now, end; @early bra WAIT; }'
+    run -1 ptxlive bench faults.ptx same.ptx hangs.ptx -k plain -- "$APP"
+    grep -E '^faults.ptx .* faulted$' <<<"$output"
+    grep -E '^hangs.ptx .* timed-out$' <<<"$output"
+    grep -E '^same.ptx .* identical$' <<<"$output"
+    contains "$output" "the program is started again"
+    contains "$output" "$("$APP")"
+}
+
+@test "a block bound from tune covers the later launches" {
+    needs_program
+    run -0 ptxlive tune same.ptx -k grows -o tuned.steps --budget 15 -- "$APP" grows
+    grep -x 'block 512' tuned.steps
+    ptxlive build -f tuned.steps nvcc -arch="$ARCH" "$ROOT/tests/gpu/launches.cu" -o tuned
+    same "$(./tuned grows)" "$("$APP" grows)"
+}
+
+@test "capture saves a program's own PTX, or says that there is none" {
+    needs_program
+    run -0 ptxlive capture -o saved -- "$APP"
+    contains "$output" "plain  3 launches"
+    ptxlive bench saved -k plain -- "$APP"
+    nvcc -gencode "arch=compute_${ARCH#sm_},code=$ARCH" "$ROOT/tests/gpu/launches.cu" -o bare
+    run -0 ptxlive capture -o none -- ./bare
+    contains "$output" "Only machine code passed by"
+}
+
+@test "a CuPy kernel is captured with its source, explained and replayed" {
+    needs_gpu
+    python3 -c 'import cupy' || skip "there is no CuPy"
+    local program=(python3 "$ROOT/tests/gpu/frameworks.py" cupy)
+    "${program[@]}" # fills its cache
+    ptxlive capture -o saved -- "${program[@]}"
+    run -0 ptxlive explain saved -k shift
+    contains "$output" "shift.nvrtc.cu:3"
+    cp saved/shift.ptx same.ptx
+    sed 's/0d4008000000000000/0d4010000000000000/' same.ptx >wrong.ptx
+    replays shift "${program[@]}"
+}
+
+@test "a Triton kernel is captured and replayed in PyTorch's pools" {
+    needs_gpu
+    python3 -c 'import triton' || skip "there is no Triton"
+    local program=(python3 "$ROOT/tests/gpu/frameworks.py" triton)
+    ptxlive capture -o saved -- "${program[@]}"
+    cp saved/shift.ptx same.ptx
+    sed 's/0f40400000/0f40800000/' same.ptx >wrong.ptx
+    for allocator in backend:native expandable_segments:True backend:cudaMallocAsync; do
+        PYTORCH_CUDA_ALLOC_CONF=$allocator replays shift "${program[@]}"
+    done
+}
