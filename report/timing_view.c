@@ -40,7 +40,7 @@ static void print_variants(Terminal *terminal, const TimingReport *report) {
     static const char *const headings[] = {"us", "99% interval", "speed-up", "registers",
                                            "results"};
     Arena *arena = terminal->arena;
-    Table table = {.terminal = terminal, .left_aligned = 1 << 4};
+    Table table = {.terminal = terminal, .left_aligned = 1 << 5};
     table_row(&table, BOLD, "variant");
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_cell(&table, BOLD, headings[i]);

@@ -32,14 +32,40 @@ typedef struct {
 // A process may hold two releases, as when PyTorch and CuPy each bring their own.
 enum { MOST_LIBRARIES = 4 };
 
-static Nvrtc libraries[MOST_LIBRARIES];
-static uintptr_t library_maps[MOST_LIBRARIES];
-static int library_count;
+typedef struct {
+    const struct link_map *map; // NULL if the place is free
+    Lmid_t space;
+    Nvrtc real;
+} Library;
+
+static Library libraries[MOST_LIBRARIES];
+static _Thread_local bool is_looking_up; // the dynamic linker asks about those lookups too
 static HandleMap programs = HANDLE_MAP_INIT;
 
 static Program *program_for(const void *handle) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds an address
     return (Program *)(uintptr_t)handle_map_get(&programs, (uintptr_t)handle);
+}
+
+// Looked up at the first call, since the library is not yet ready when its symbols are bound.
+static const Nvrtc *real(Library *library) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!library->real.create) {
+        is_looking_up = true;
+        void *handle = dlmopen(library->space, library->map->l_name, RTLD_LAZY | RTLD_NOLOAD);
+        if (!handle)
+            abort();
+        library->real =
+            (Nvrtc){dlsym(handle, "nvrtcCreateProgram"),  dlsym(handle, "nvrtcAddNameExpression"),
+                    dlsym(handle, "nvrtcCompileProgram"), dlsym(handle, "nvrtcDestroyProgram"),
+                    dlsym(handle, "nvrtcGetPTXSize"),     dlsym(handle, "nvrtcGetPTX"),
+                    dlsym(handle, "nvrtcGetCUBINSize"),   dlsym(handle, "nvrtcGetCUBIN")};
+        dlclose(handle);
+        is_looking_up = false;
+    }
+    pthread_mutex_unlock(&lock);
+    return &library->real;
 }
 
 static int create(const Nvrtc *nvrtc, void **handle, const char *source, const char *name,
@@ -152,16 +178,16 @@ static int compile(const Nvrtc *nvrtc, void *handle, int option_count, const cha
 #define STAND_INS(n)                                                                               \
     static int create_##n(void **handle, const char *source, const char *name, int count,          \
                           const char *const *headers, const char *const *names) {                  \
-        return create(&libraries[n], handle, source, name, count, headers, names);                 \
+        return create(real(&libraries[n]), handle, source, name, count, headers, names);           \
     }                                                                                              \
     static int add_name_##n(void *handle, const char *expression) {                                \
-        return add_name(&libraries[n], handle, expression);                                        \
+        return add_name(real(&libraries[n]), handle, expression);                                  \
     }                                                                                              \
     static int compile_##n(void *handle, int count, const char *const *options) {                  \
-        return compile(&libraries[n], handle, count, options);                                     \
+        return compile(real(&libraries[n]), handle, count, options);                               \
     }                                                                                              \
     static int destroy_##n(void **handle) {                                                        \
-        return destroy(&libraries[n], handle);                                                     \
+        return destroy(real(&libraries[n]), handle);                                               \
     }
 
 STAND_INS(0)
@@ -178,51 +204,38 @@ STAND_INS(3)
 static const Nvrtc stand_ins[MOST_LIBRARIES] = {STAND_INS_OF(0), STAND_INS_OF(1), STAND_INS_OF(2),
                                                 STAND_INS_OF(3)};
 
-// The dynamic linker asks about these lookups too.
-static _Thread_local bool is_looking_up;
-
-// A link map serves as a handle for dlsym.
-static bool look_up(Nvrtc *nvrtc, void *library) {
-    is_looking_up = true;
-    *nvrtc =
-        (Nvrtc){dlsym(library, "nvrtcCreateProgram"),  dlsym(library, "nvrtcAddNameExpression"),
-                dlsym(library, "nvrtcCompileProgram"), dlsym(library, "nvrtcDestroyProgram"),
-                dlsym(library, "nvrtcGetPTXSize"),     dlsym(library, "nvrtcGetPTX"),
-                dlsym(library, "nvrtcGetCUBINSize"),   dlsym(library, "nvrtcGetCUBIN")};
-    is_looking_up = false;
-    return nvrtc->create && nvrtc->add_name && nvrtc->compile && nvrtc->destroy;
-}
-
 EXPORTED unsigned la_version(unsigned version) {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
+// The place of a library among ours; MOST_LIBRARIES if it has none. A cookie is its link map.
+static int place_of(uintptr_t cookie) {
+    int n = 0;
+    while (n < MOST_LIBRARIES && (uintptr_t)libraries[n].map != cookie)
+        n++;
+    return n;
+}
+
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
-    (void)space;
-    bool is_nvrtc = strstr(map->l_name, "libnvrtc") && !strstr(map->l_name, "libnvrtc-builtins");
-    if (is_nvrtc && library_count < MOST_LIBRARIES)
-        library_maps[library_count++] = *cookie;
-    return is_nvrtc ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+    (void)cookie;
+    const char *name = basename(map->l_name);
+    if (!strstr(name, "libnvrtc") || strstr(name, "builtins") || place_of(0) == MOST_LIBRARIES)
+        return LA_FLG_BINDFROM;
+    libraries[place_of(0)] = (Library){.map = map, .space = space};
+    return LA_FLG_BINDTO;
 }
 
 EXPORTED unsigned la_objclose(uintptr_t *cookie) {
-    for (int i = 0; i < library_count; i++)
-        if (library_maps[i] == *cookie)
-            library_maps[i] = 0;
-    while (library_count && !library_maps[library_count - 1])
-        libraries[--library_count] = (Nvrtc){0};
+    if (place_of(*cookie) < MOST_LIBRARIES)
+        libraries[place_of(*cookie)].map = NULL;
     return 0;
 }
 
 EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintptr_t *to,
                                 unsigned *flags, const char *name) {
     (void)index, (void)from, (void)flags;
-    int n = 0;
-    while (n < library_count && library_maps[n] != *to)
-        n++;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a cookie starts out as its link map
-    if (n == library_count || is_looking_up ||
-        (!libraries[n].create && !look_up(&libraries[n], (void *)*to)))
+    int n = place_of(*to);
+    if (n == MOST_LIBRARIES || is_looking_up)
         return symbol->st_value;
     if (strcmp(name, "nvrtcCreateProgram") == 0)
         return (uintptr_t)stand_ins[n].create;

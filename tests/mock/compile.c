@@ -1,8 +1,10 @@
 // `compile LIBNVRTC SOURCE OUT.cubin [OPTION]...` compiles with the real NVRTC, found by dlsym as
-// Python finds it. The source may include "helper.h".
+// Python finds it; with -DLINKED, a part is called directly. The source may include "helper.h".
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+int nvrtcCreateProgram(void **, const char *, const char *, int, const char **, const char **);
 
 int main(int argc, char **argv) {
     static char cubin[1 << 20];
@@ -11,6 +13,9 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     int (*create)(void **, const char *, const char *, int, const char **, const char **) =
         dlsym(nvrtc, "nvrtcCreateProgram");
+#ifdef LINKED
+    create = nvrtcCreateProgram;
+#endif
     int (*compile)(void *, int, char **) = dlsym(nvrtc, "nvrtcCompileProgram");
     int (*get_size)(void *, size_t *) = dlsym(nvrtc, "nvrtcGetCUBINSize");
     int (*get)(void *, char *) = dlsym(nvrtc, "nvrtcGetCUBIN");

@@ -7,9 +7,10 @@
 //   noisy, graph       its kernel differs from itself; its launches are refused
 //
 // A variant runs as its cubin says. One that names a variable `mock_faults`, `mock_hangs`,
-// `mock_wrong` or `mock_slow` does that, and one after `local to shared` is twice as fast.
+// `mock_wrong` or `mock_slow` does that, and one with shared memory is twice as fast.
 #include "gpu/inject/wire.h"
 
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,12 +34,22 @@ static bool names(Field cubin, const char *text) {
     return memmem(cubin.data, cubin.length, text, strlen(text)) != NULL;
 }
 
+static bool has_shared_memory(Field cubin) {
+    const Elf64_Ehdr *file = cubin.data;
+    const Elf64_Shdr *sections = (const void *)((const char *)cubin.data + file->e_shoff);
+    for (int i = 0; i < file->e_shnum; i++)
+        if (sections[i].sh_type == SHT_NOBITS &&
+            sections[i].sh_size > 1024) // That much is the system's.
+            return true;
+    return false;
+}
+
 static void load_variant(const Message *request) {
     Field cubin = message_field(request, 0);
     Loaded loaded = {kernel_count++ % MOST_KERNELS, {32, 0, 0}};
     kernels[loaded.kernel] =
         (Kernel){names(cubin, "mock_faults"), names(cubin, "mock_hangs"),
-                 names(cubin, "mock_wrong"), names(cubin, "mock_slow"), names(cubin, "was_local")};
+                 names(cubin, "mock_wrong"), names(cubin, "mock_slow"), has_shared_memory(cubin)};
     say(SAY_DONE, FIELD_OF(loaded));
 }
 
