@@ -165,13 +165,6 @@ static int run_plain(Build *build, const Command *command) {
     return 0;
 }
 
-static bool is_dry_run(const Strings *command) {
-    VEC_EACH (word, command)
-        if (string_is(*word, "--dryrun") || string_is(*word, "-dryrun"))
-            return true;
-    return false;
-}
-
 static bool prepare_command(Session *session, const BuildJob *job, Command *command) {
     Arena *arena = session->arena;
     const char *nvcc = tool_require(arena, job->command.items[0], "to build", session->diagnostics);
@@ -194,7 +187,7 @@ int build_with_edits(Session *session, const BuildJob *job) {
         !load_replacements(&build) || !prepare_command(session, job, &command) ||
         !nvcc_plan(session->workspace, session->arena, &command, &build.plan, session->diagnostics))
         return 0;
-    if (!build.plan.cicc_calls.count || is_dry_run(&job->command))
+    if (!build.plan.cicc_calls.count || nvcc_is_dry_run(session->arena, &job->command))
         return run_plain(&build, &command);
     return check_plan(&build.plan, session->diagnostics) ? run_edited(&build, command) : 0;
 }

@@ -28,13 +28,6 @@ static const Function *function_named(const Module *module, const NameMap *symbo
                : NULL;
 }
 
-static bool has_kernels(const Module *module) {
-    VEC_EACH (function, &module->functions)
-        if ((*function)->is_kernel)
-            return true;
-    return false;
-}
-
 // A module is known by its kernels, or if it has none by its device functions.
 static bool is_related(Arena *arena, const Module *edited, const Module *fresh) {
     NameMap symbols = index_symbols(arena, edited);

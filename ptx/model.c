@@ -125,6 +125,13 @@ uint32_t block_bound(const Function *function) {
     return (uint32_t)threads;
 }
 
+bool has_kernels(const Module *module) {
+    VEC_EACH (function, &module->functions)
+        if ((*function)->is_kernel)
+            return true;
+    return false;
+}
+
 Slice module_file_path(const Module *module, uint32_t number) {
     VEC_EACH (file, &module->files)
         if (file->number == number)

@@ -278,6 +278,8 @@ int64_t declared_slots(const Function *function);
 // The most threads per block that .reqntid or .maxntid allows; 0 if neither is there.
 uint32_t block_bound(const Function *function);
 
+bool has_kernels(const Module *module);
+
 // The path that a .file directive gives; empty if there is none.
 Slice module_file_path(const Module *module, uint32_t number);
 

@@ -24,45 +24,54 @@ static const struct {
     {"acq_rel", 0, FENCE},
 };
 
-// "wait" also matches "wait::ld".
-static bool has_modifier(Slice modifiers, Slice wanted) {
-    for (Slice modifier, head; slice_next(&modifiers, '.', &modifier);)
+// Counts from 1, and is 0 if the modifier is absent. "wait" also matches "wait::ld".
+static uint32_t place_of(Slice modifiers, Slice wanted) {
+    uint32_t place = 1;
+    for (Slice modifier, head; slice_next(&modifiers, '.', &modifier); place++)
         if (slice_equals(modifier, wanted) ||
             (slice_next(&modifier, ':', &head) && slice_equals(head, wanted)))
-            return true;
-    return false;
+            return place;
+    return 0;
 }
 
 bool opcode_has(const Opcode *opcode, const char *modifier) {
     Slice modifiers = slice_of(opcode->text);
-    return slice_skip_past(&modifiers, ".") && has_modifier(modifiers, slice_of(modifier));
+    return slice_skip_past(&modifiers, ".") && place_of(modifiers, slice_of(modifier));
 }
 
-// How many parts of a row's name the instruction has; 0 unless it has them all.
-static int parts_matched(const char *row_name, Slice mnemonic, Slice modifiers) {
+typedef struct {
+    uint32_t parts;      // of the row's name; 0 unless the instruction has them all
+    uint32_t last_place; // of those parts, among the modifiers
+} Match;
+
+static Match match_row(const char *row_name, Slice mnemonic, Slice modifiers) {
     Slice rest = slice_of(row_name), part;
     if (!slice_next(&rest, '.', &part) || !slice_equals(part, mnemonic))
-        return 0;
-    int parts = 1;
-    for (; slice_next(&rest, '.', &part); parts++)
-        if (!has_modifier(modifiers, part))
-            return 0;
-    return parts;
+        return (Match){0};
+    Match match = {.parts = 1};
+    for (; slice_next(&rest, '.', &part); match.parts++) {
+        uint32_t place = place_of(modifiers, part);
+        if (!place)
+            return (Match){0};
+        match.last_place = MAX(match.last_place, place);
+    }
+    return match;
 }
 
 static Op find_row(Slice mnemonic, Slice modifiers) {
-    Op best = OP_UNKNOWN;
-    int most_parts = 0;
+    Op found = OP_UNKNOWN;
+    Match best = {0};
     for (Op op = 0; op < OP_UNKNOWN; op++) {
         if (rows[op].name[0] != mnemonic.data[0])
             continue;
-        int parts = parts_matched(rows[op].name, mnemonic, modifiers);
-        if (parts > most_parts) {
-            best = op;
-            most_parts = parts;
+        Match match = match_row(rows[op].name, mnemonic, modifiers);
+        if (match.parts > best.parts ||
+            (match.parts == best.parts && match.last_place < best.last_place)) {
+            found = op;
+            best = match;
         }
     }
-    return best;
+    return found;
 }
 
 static void apply_modifier(Opcode *opcode, Slice modifier) {

@@ -7,6 +7,8 @@ static const struct {
 } specials[] = {
     [SPECIAL_TID] = {"%tid", SPECIAL_THREAD},
     [SPECIAL_NTID] = {"%ntid", SPECIAL_LAUNCH},
+    [SPECIAL_TOTAL_SHARED] = {"%total_smem_size", SPECIAL_LAUNCH},
+    [SPECIAL_AGGREGATE_SHARED] = {"%aggr_smem_size", SPECIAL_LAUNCH},
     {"%ctaid", SPECIAL_BLOCK},
     {"%nctaid", SPECIAL_LAUNCH},
     {"%laneid", SPECIAL_THREAD},
@@ -35,15 +37,16 @@ static const struct {
     {"%globaltimer_hi", SPECIAL_CHANGING},
     {"%pm#", SPECIAL_CHANGING},
     {"%envreg#", SPECIAL_LAUNCH},
-    {"%total_smem_size", SPECIAL_LAUNCH},
-    {"%aggr_smem_size", SPECIAL_LAUNCH},
     {"%dynamic_smem_size", SPECIAL_LAUNCH},
     {"%reserved_smem_offset_begin", SPECIAL_LAUNCH},
     {"%reserved_smem_offset_end", SPECIAL_LAUNCH},
     {"%reserved_smem_offset_cap", SPECIAL_LAUNCH},
     {"%reserved_smem_offset_#", SPECIAL_LAUNCH},
     {"%current_graph_exec", SPECIAL_LAUNCH},
+    {"%perctamemoryoffset", SPECIAL_BLOCK},
+    {"%perctamemorysize", SPECIAL_LAUNCH},
     {"%locality_domain_id", SPECIAL_CHANGING},
+    {"%locality_domain_supplemental_sm", SPECIAL_CHANGING},
     {"%physid", SPECIAL_CHANGING},
 };
 

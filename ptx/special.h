@@ -12,7 +12,7 @@ typedef enum {
 } SpecialKind;
 
 // The ids of those that analyses look for.
-enum { SPECIAL_TID, SPECIAL_NTID };
+enum { SPECIAL_TID, SPECIAL_NTID, SPECIAL_TOTAL_SHARED, SPECIAL_AGGREGATE_SHARED };
 
 // NONE if the name is not predefined.
 uint32_t special_named(Slice name);

@@ -16,6 +16,19 @@ const char *target_name(Arena *arena, Target target) {
     return format_string(arena, "sm_%u%.1s", target.number, (char[]){target.suffix, 0});
 }
 
+// sm_101 was renamed sm_110, and is of that family.
+static uint32_t family_of(Target target) {
+    return target.number == 101 ? 11 : target.number / 10;
+}
+
+bool target_runs_on(Target code, Target gpu) {
+    if (!code.suffix)
+        return gpu.number >= code.number;
+    bool is_kin = family_of(code) == family_of(gpu) && gpu.number >= code.number;
+    bool is_same_chip = gpu.number == code.number || (code.number == 101 && gpu.number == 110);
+    return code.suffix == 'f' ? is_kin : is_same_chip && gpu.suffix == 'a';
+}
+
 Target module_target(const Module *module) {
     Target target = {0};
     target_parse(source_slice(module->source, module->target_span), &target);

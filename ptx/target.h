@@ -12,6 +12,9 @@ typedef struct {
 bool target_parse(Slice name, Target *target);
 const char *target_name(Arena *arena, Target target);
 
+// Whether ptxas assembles PTX with the .target `code` for `gpu`.
+bool target_runs_on(Target code, Target gpu);
+
 // The module's .target; its number is 0 if there is none.
 Target module_target(const Module *module);
 

@@ -116,9 +116,16 @@ static void serve(int listener, PtxEditor *edit, void *context) {
     }
 }
 
+// Under --dont-use-profile the plan has no settings, and nvcc goes by the environment.
+static const char *setting_in_force(const NvccPlan *plan, const char *name) {
+    const char *value = nvcc_setting(plan, name);
+    return value ? value : getenv(name);
+}
+
 // Older toolkits find cicc on the profile's PATH, and newer ones in its CICC_PATH.
 static const char *real_cicc(Arena *arena, const NvccPlan *plan) {
-    const char *folder = nvcc_setting(plan, "CICC_PATH"), *path = nvcc_setting(plan, "PATH");
+    const char *folder = setting_in_force(plan, "CICC_PATH"),
+               *path = setting_in_force(plan, "PATH");
     const char *found = folder ? tool_in_folders(arena, folder, "cicc") : NULL;
     return found || !path ? found : tool_in_folders(arena, path, "cicc");
 }
@@ -129,7 +136,7 @@ static void set_variable(Arena *arena, Command *command, const char *name, const
 
 static Command hooked_command(Arena *arena, const Command *plain, const NvccPlan *plan,
                               const char *folder) {
-    const char *path = nvcc_setting(plan, "PATH") ? nvcc_setting(plan, "PATH") : getenv("PATH");
+    const char *path = setting_in_force(plan, "PATH");
     const char *libdevice = nvcc_setting(plan, "NVVMIR_LIBRARY_DIR");
     Command command = nvcc_with_option(arena, plain, "--dont-use-profile");
     if (libdevice)

@@ -25,6 +25,38 @@ Command nvcc_with_option(Arena *arena, const Command *command, const char *optio
     return copy;
 }
 
+static void add_words(Arena *arena, Strings *words, Slice text) {
+    Strings more = option_words(arena, text);
+    VEC_EACH (word, &more)
+        VEC_PUSH(arena, words, *word);
+}
+
+// nvcc also takes options from two variables and from files, which may name further files.
+bool nvcc_is_dry_run(Arena *arena, const Strings *arguments) {
+    enum { MOST_FILES = 64 };
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    Strings words = {0};
+    VEC_EACH (word, arguments)
+        VEC_PUSH(arena, &words, *word);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *flags = getenv(variables[i]);
+        add_words(arena, &words, slice_of(flags ? flags : ""));
+    }
+    Diagnostics unheard = {.arena = arena}; // nvcc will say what it cannot read.
+    for (uint32_t i = 0, files = 0; i < words.count; i++) {
+        if (string_is(words.items[i], "--dryrun") || string_is(words.items[i], "-dryrun"))
+            return true;
+        const char *list = option_value(&words, i, "--options-file", "-optf");
+        Slice paths = slice_of(list ? list : ""), text;
+        for (Slice name; slice_next(&paths, ',', &name) && files++ < MOST_FILES;) {
+            const char *path = slice_copy(arena, name);
+            if (is_regular_file(path) && file_read(arena, path, &text, &unheard))
+                add_words(arena, &words, text);
+        }
+    }
+    return false;
+}
+
 static bool is_setting(Slice line) {
     size_t length = 0;
     while (length < line.length && is_name_character(line.data[length]))
@@ -52,7 +84,7 @@ static void read_plan_line(Arena *arena, NvccPlan *plan, Slice line) {
         VEC_PUSH(arena, &plan->cicc_calls, slice_copy(arena, line));
     } else if (slice_starts_with(line, "ptxas ") && !plan->assembles) {
         plan->assembles = true;
-        plan->ptxas_options = code_options(arena, line);
+        plan->ptxas_options = own_code_options(arena, line);
     }
     plan->links |= slice_starts_with(line, "nvlink ");
 }

@@ -19,6 +19,9 @@ bool nvcc_plan(Workspace *workspace, Arena *arena, const Command *command, NvccP
 // The value of one of the profile's settings, or NULL.
 const char *nvcc_setting(const NvccPlan *plan, const char *name);
 
+// Whether these arguments, or the environment, ask nvcc to print its commands and run none.
+bool nvcc_is_dry_run(Arena *arena, const Strings *arguments);
+
 // A copy of a command, with an option right after nvcc's name.
 Command nvcc_with_option(Arena *arena, const Command *command, const char *option);
 

@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/process.h"
 #include "toolchain/ptxas_messages.h"
+#include "toolchain/ptxas_options.h"
 #include "toolchain/repair.h"
 
 // Newer than any assembler, so that its refusal tells us its own version.
@@ -53,22 +54,38 @@ static void PRINTF_LIKE(2) note(Attempt *attempt, const char *format, ...) {
 // Settles what to assemble for. False if this ptxas has nothing suitable.
 static bool choose_target(Attempt *attempt) {
     Target wanted = attempt->job->target, oldest = {NONE, 0};
-    bool known = attempt->ptxas->targets.count == 0;
+    Target renamed = {wanted.number == 101 ? 110 : 0, wanted.suffix};
+    bool known = attempt->ptxas->targets.count == 0, is_renamed = false;
     VEC_EACH (target, &attempt->ptxas->targets) {
         known |= target_equals(*target, wanted);
+        is_renamed |= target_equals(*target, renamed);
         oldest.number = MIN(oldest.number, target->number);
     }
     const char *name = target_name(attempt->arena, wanted);
     if (known)
         return true;
-    if (wanted.number > oldest.number) {
+    if (wanted.number > oldest.number && !is_renamed) {
         note(attempt, "not assembled: this ptxas does not know %s; try another --arch or --ptxas",
              name);
         return false;
     }
+    attempt->assembly.target = is_renamed ? renamed : oldest;
     note(attempt, "assembled for %s, as this ptxas no longer has %s",
-         target_name(attempt->arena, oldest), name);
-    attempt->assembly.target = oldest;
+         target_name(attempt->arena, attempt->assembly.target), name);
+    return true;
+}
+
+// ptxas obeys the last -arch, and its figures would then be for another GPU than the report's.
+static bool arguments_keep_target(const Attempt *attempt, Diagnostics *diagnostics) {
+    const Strings *arguments = &attempt->job->arguments;
+    const char *own = target_name(attempt->arena, attempt->assembly.target);
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        const char *other = option_value(arguments, i, "--gpu-name", "-arch");
+        if (other && !string_is(other, own))
+            return fail(diagnostics, STATUS_BAD_CALL,
+                        "-Xptxas asks for %s, and the report is for %s; choose the GPU with --arch",
+                        other, own);
+    }
     return true;
 }
 
@@ -81,8 +98,7 @@ static void plan_header(Attempt *attempt) {
     if (span_is_empty(module->target_span)) {
         attempt->repairs.target = wanted;
         note(attempt, "there is no .target, so a header for %s was supplied", name);
-    } else if (wanted.number < written.number ||
-               (written.suffix && !target_equals(wanted, written))) {
+    } else if (!target_runs_on(written, wanted)) {
         // Code for sm_90a can be tried on a later chip only as plain sm_90.
         attempt->repairs.target =
             wanted.number <= written.number ? wanted : (Target){written.number, 0};
@@ -152,13 +168,6 @@ static void explain_refusal(Attempt *attempt, const Outcome *outcome, Diagnostic
     }
 }
 
-static bool has_kernels(const Module *module) {
-    VEC_EACH (function, &module->functions)
-        if ((*function)->is_kernel)
-            return true;
-    return false;
-}
-
 Assembly ptxas_assemble(const Ptxas *ptxas, Workspace *workspace, Arena *arena,
                         const AssemblyJob *job, Diagnostics *diagnostics) {
     Attempt attempt = {.ptxas = ptxas, .arena = arena, .job = job, .assembly.target = job->target};
@@ -167,7 +176,7 @@ Assembly ptxas_assemble(const Ptxas *ptxas, Workspace *workspace, Arena *arena,
         note(&attempt, "not assembled: only OptiX can compile its calls");
         return *assembly;
     }
-    if (!choose_target(&attempt) ||
+    if (!choose_target(&attempt) || !arguments_keep_target(&attempt, diagnostics) ||
         !(assembly->folder = workspace_folder(workspace, arena, diagnostics)))
         return *assembly;
     plan_header(&attempt);

@@ -7,5 +7,15 @@
 // out, since a file that we merely read must not choose what ptxas reads and writes.
 Strings code_options(Arena *arena, Slice command_line);
 
+// The same for a command that the user made, which may also name files of options.
+Strings own_code_options(Arena *arena, Slice command_line);
+
+// Splits a line as NVIDIA's tools do: at white space, except within double quotes.
+Strings option_words(Arena *arena, Slice line);
+
+// The value of the word at `at`, in "NAME=VALUE" or "NAME VALUE"; NULL if it is another option.
+const char *option_value(const Strings *words, uint32_t at, const char *name,
+                         const char *short_name);
+
 // The recorded options that the user's do not override, then the user's.
 Strings merge_ptxas_options(Arena *arena, const Strings *recorded, const Strings *given);
