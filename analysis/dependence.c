@@ -64,6 +64,15 @@ typedef struct {
     bool is_read_only; // it promises that this kernel does not write what it reads
 } Side;
 
+// Whether an address in the parameter space may lie in a device function's parameters or results.
+static bool may_be_own_parameter(const Function *function, const Address *address) {
+    if (function->is_kernel)
+        return false;
+    return address->root.kind != ROOT_VARIABLE ||
+           function->module->symbols.items[address->root.symbol].declaration <
+               function->result_count + function->parameter_count;
+}
+
 static Side side_of(const Dependences *dependences, uint32_t index) {
     const Function *function = dependences->facts->function;
     const Instruction *instruction = &function->code.items[index];
@@ -72,6 +81,8 @@ static Side side_of(const Dependences *dependences, uint32_t index) {
                  .address = &dependences->addresses[index],
                  .traits = is_scheduling_barrier(instruction) ? PURE : traits_of(instruction)};
     side.space = space_touched(function, instruction, side.address);
+    if (side.space == SPACE_PARAM && may_be_own_parameter(function, side.address))
+        side.space = SPACE_LOCAL; // `mov` gives the same bytes a local address.
     if (side.traits & ANYWHERE && side.traits & STORES)
         side.space = SPACE_GENERIC; // A copy names two spaces.
     bool only_loads = (side.traits & ~(uint32_t)ANYWHERE) == LOADS;
@@ -91,15 +102,16 @@ static bool is_block_barrier(const Side *side) {
 }
 
 // Read-only data may still be written by another grid, which fences and calls can wait for. A
-// barrier waits only for threads of this one.
-static bool is_held_by_fence(const Side *fence, const Side *other) {
+// barrier waits only for threads of this one, unless one of those has waited for the other grid.
+static bool is_held_by_fence(const Dependences *dependences, const Side *fence, const Side *other) {
     if (!(fence->traits & FENCE))
         return false;
     if (other->traits & (FENCE | EFFECT | ATOMIC | CONVERGENT))
         return true;
     if (fence->instruction->opcode->op == OP_CALL && other->traits & (READS_CARRY | WRITES_CARRY))
         return true;
-    return touches_memory(other) && !(other->is_read_only && is_block_barrier(fence));
+    return touches_memory(other) &&
+           (!other->is_read_only || !is_block_barrier(fence) || dependences->waits_for_grid);
 }
 
 static bool have_different_roots(const Dependences *dependences, Root a, Root b) {
@@ -157,7 +169,7 @@ Dependence dependence_beyond_registers(const Dependences *dependences, uint32_t 
         return DEPENDS_ON_WALL;
     if (a.traits & carry && b.traits & carry && either & WRITES_CARRY)
         return DEPENDS_ON_CARRY;
-    if (is_held_by_fence(&a, &b) || is_held_by_fence(&b, &a))
+    if (is_held_by_fence(dependences, &a, &b) || is_held_by_fence(dependences, &b, &a))
         return a.instruction->opcode->op == OP_CALL || b.instruction->opcode->op == OP_CALL
                    ? DEPENDS_ON_CALL
                    : DEPENDS_ON_FENCE;
@@ -166,7 +178,8 @@ Dependence dependence_beyond_registers(const Dependences *dependences, uint32_t 
         return memory;
     if (a.traits & (ATOMIC | EFFECT) && b.traits & (ATOMIC | EFFECT))
         return DEPENDS_ON_ORDER;
-    if (a.traits & b.traits & CONVERGENT)
+    // Threads wait for each other at a shuffle or a vote, perhaps after waiting for a flag.
+    if (a.traits & (CONVERGENT | ATOMIC) && b.traits & (CONVERGENT | ATOMIC))
         return DEPENDS_ON_THREADS;
     return changes_fusion(dependences, first, second) || changes_fusion(dependences, second, first)
                ? DEPENDS_ON_FUSION

@@ -14,7 +14,7 @@ typedef enum {
     DEPENDS_ON_CALL,
     DEPENDS_ON_FENCE,
     DEPENDS_ON_ORDER,   // volatile, atomic, or with another effect
-    DEPENDS_ON_THREADS, // both are convergent
+    DEPENDS_ON_THREADS, // one is convergent, and the other is too, or is atomic
     DEPENDS_ON_MEMORY,
     DEPENDS_ON_FUSION, // one would come between, or leave, a multiply and its add
 } Dependence;
@@ -24,6 +24,7 @@ typedef struct {
     const Address *addresses;
     const Fusion *fusion; // NULL if fusion may change
     bool no_alias;        // different pointer parameters are taken to be disjoint
+    bool waits_for_grid;  // the code may run while an earlier grid still writes
 } Dependences;
 
 // `first` runs before `second`. With `in_loop`, they may be from different iterations.

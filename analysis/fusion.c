@@ -20,16 +20,33 @@ static bool takes_product(const Opcode *opcode) {
     return is_unrounded_float(opcode) && (opcode->op == OP_ADD || opcode->op == OP_SUB);
 }
 
-// Whether an operand is ±1.0, directly or from a mov.
-static bool is_unit(Facts *facts, uint32_t index, const Operand *operand) {
+// An operand, or what a mov has put in it.
+static const Operand *through_mov(Facts *facts, uint32_t index, uint32_t position) {
+    const Operand *operand = operand_at(instruction_at(facts, index), position);
     uint32_t web = web_read(facts_webs(facts), index, operand);
-    if (web != NONE) {
-        IdList writers = lists_at(facts_webs(facts)->writers, web);
-        if (writers.count != 1 || instruction_at(facts, writers.items[0])->opcode->op != OP_MOV)
-            return false;
-        operand = operand_at(instruction_at(facts, writers.items[0]), 1);
+    if (web == NONE)
+        return operand;
+    IdList writers = lists_at(facts_webs(facts)->writers, web);
+    const Instruction *writer = writers.count == 1 ? instruction_at(facts, writers.items[0]) : NULL;
+    return writer && writer->opcode->op == OP_MOV ? operand_at(writer, 1) : operand;
+}
+
+// Whether either source is a constant of this size, whatever its sign.
+static bool has_constant(Facts *facts, uint32_t index, int size) {
+    for (uint32_t position = 1; position <= 2; position++) {
+        const Operand *operand = through_mov(facts, index, position);
+        if (operand->kind == OPERAND_FLOAT
+                ? fabs(operand_real(operand)) == size
+                : operand->kind == OPERAND_INTEGER &&
+                      ((int32_t)operand->value == size || (int32_t)operand->value == -size))
+            return true;
     }
-    return operand->kind == OPERAND_FLOAT && fabs(operand_real(operand)) == 1;
+    return false;
+}
+
+static bool has_same_sources(const Instruction *instruction) {
+    const Operand *a = operand_at(instruction, 1), *b = operand_at(instruction, 2);
+    return a->kind == OPERAND_REGISTER && b->kind == OPERAND_REGISTER && a->id == b->id;
 }
 
 // Whether ptxas might see through the instruction to one of its sources.
@@ -46,10 +63,22 @@ static bool passes_product_on(Facts *facts, uint32_t index) {
         return true;
     case OP_CVT:
         return opcode->type.bits == opcode->source_type.bits &&
-               opcode->type.kind == opcode->source_type.kind;
+               type_is_integer(opcode->type) == type_is_integer(opcode->source_type);
     case OP_MUL:
-        return is_unit(facts, index, operand_at(instruction, 1)) ||
-               is_unit(facts, index, operand_at(instruction, 2));
+        return has_constant(facts, index, 1);
+    case OP_ADD:
+    case OP_SUB:
+    case OP_XOR:
+    case OP_SHL:
+    case OP_SHR:
+        return has_constant(facts, index, 0);
+    case OP_OR:
+        return has_constant(facts, index, 0) || has_same_sources(instruction);
+    case OP_AND:
+        return has_constant(facts, index, 1) || has_same_sources(instruction);
+    case OP_MIN:
+    case OP_MAX:
+        return has_same_sources(instruction);
     default:
         return false;
     }

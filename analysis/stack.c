@@ -70,29 +70,16 @@ static uint32_t body_called(const Function *function, uint32_t call) {
     return symbol == NONE ? NONE : function->module->symbols.items[symbol].body;
 }
 
-// One search serves all the calls: what an earlier call reached does not lead back.
-static uint32_t find_recursive_call(Arena *arena, const CallGraph *graph,
-                                    const Function *function) {
-    if (function->is_kernel || !function->calls.count)
-        return NONE;
-    SparseSet reached = set_new(arena, function->module->functions.count);
-    uint32_t searched = 0;
-    EACH_ID (call, function->calls) {
-        if (body_called(function, call) != NONE)
-            set_add(&reached, body_called(function, call));
-        for (; searched < reached.count; searched++) {
-            if (reached.items[searched] == function->index)
-                return call;
-            EACH_ID (callee, lists_at(graph->callees, reached.items[searched]))
-                set_add(&reached, callee);
-        }
-    }
+static uint32_t first_alloca(const Function *function) {
+    for (uint32_t i = 0; i < function->code.count; i++)
+        if (function->code.items[i].opcode->op == OP_ALLOCA)
+            return i;
     return NONE;
 }
 
 StackFrame stack_frame_of(Arena *arena, const CallGraph *graph, const Function *function) {
-    StackFrame frame = {.recursive_call = find_recursive_call(arena, graph, function),
-                        .alloca = NONE};
+    StackFrame frame = {.recursive_call = recursive_call(graph, function),
+                        .alloca = first_alloca(function)};
     LocalMemory memory = {0};
     if (names_local_memory(function) && function->code.count) {
         Facts *facts = facts_new(arena, function);
@@ -100,10 +87,23 @@ StackFrame stack_frame_of(Arena *arena, const CallGraph *graph, const Function *
         add_local_objects(arena, &memory, &frame);
     }
     add_parameter_copies(arena, function, memory.arrays.count, &frame);
-    for (uint32_t i = function->code.count; i-- > 0;)
-        if (function->code.items[i].opcode->op == OP_ALLOCA)
-            frame.alloca = i;
     return frame;
+}
+
+Growth unbounded_growth(const CallGraph *graph, const Function *root) {
+    Arena scratch = {0};
+    SparseSet reached = functions_run_by(&scratch, graph, root);
+    Growth growth = {0};
+    for (uint32_t i = 0; !growth.at.function && i < reached.count; i++) {
+        const Function *function = graph->module->functions.items[reached.items[i]];
+        uint32_t allocation = first_alloca(function), again = recursive_call(graph, function);
+        if (allocation != NONE)
+            growth = (Growth){CAUSE_ALLOCA, {function, allocation}};
+        else if (again != NONE)
+            growth = (Growth){CAUSE_RECURSION, {function, again}};
+    }
+    arena_free(&scratch);
+    return growth;
 }
 
 uint32_t call_site_of(const Function *caller, const Function *callee) {

@@ -15,11 +15,20 @@ typedef struct {
 
 typedef struct {
     VEC(FrameObject) objects;
-    uint32_t recursive_call; // a direct call that can lead back here, or NONE
+    uint32_t recursive_call; // a call that can lead back here, or NONE
     uint32_t alloca;         // its first alloca, or NONE
 } StackFrame;
 
 StackFrame stack_frame_of(Arena *arena, const CallGraph *graph, const Function *function);
+
+typedef struct {
+    Cause cause; // CAUSE_RECURSION or CAUSE_ALLOCA
+    InstructionIn at;
+} Growth;
+
+// What lets the stack grow without bound, in a function or below it. `at.function` is NULL if
+// nothing does.
+Growth unbounded_growth(const CallGraph *graph, const Function *root);
 
 // The first call in `caller` that may reach the function `callee` in one step, or NONE.
 uint32_t call_site_of(const Function *caller, const Function *callee);

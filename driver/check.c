@@ -2,6 +2,7 @@
 // guessed launch fails it, and so does having nothing to look at.
 #include "driver/check.h"
 
+#include "analysis/stack.h"
 #include "driver/measure.h"
 #include "driver/pairing.h"
 #include "ptx/names.h"
@@ -47,13 +48,38 @@ static bool hold_resources(Checker *checker, Placed placed, Resources limits, bo
         int64_t value = resource(&placed.function->ptxas, figure),
                 limit = resource(&limits, figure);
         if (limit != UNKNOWN && value != UNKNOWN) {
-            hold(checker, (Violation){placed, figure, (double)value, (double)limit, is_baseline});
+            hold(checker,
+                 (Violation){placed, figure, (double)value, (double)limit, is_baseline, NULL});
             applied = true;
         } else if (limit != UNKNOWN && placed.function->is_kernel) {
             note_gap(checker, GAP_PTXAS, placed);
         }
     }
     return applied;
+}
+
+// ptxas's figure leaves out recursion and alloca, so the PTX is asked. The answer travels with the
+// function's report, as an explanation with that one entry.
+static void find_unbounded_stacks(const Measured *measured, Arena *arena, ModuleReport *report) {
+    for (uint32_t i = 0; i < report->functions.count; i++) {
+        Explanation *explanation = ARENA_NEW(arena, Explanation);
+        report->functions.items[i].explanation = explanation;
+        Growth growth = unbounded_growth(measured->graph, measured->functions[i]);
+        if (!growth.at.function)
+            continue;
+        const char *name = slice_copy(arena, slice_of(growth.at.function->name));
+        VEC_PUSH(arena, &explanation->stack,
+                 (StackEntry){.cause = growth.cause,
+                              .function = name,
+                              .demangled = demangle(arena, name),
+                              .whence.line =
+                                  instruction_line(growth.at.function, growth.at.instruction)});
+    }
+}
+
+static const StackEntry *unbounded_entry(const FunctionReport *function) {
+    const Explanation *explanation = function->explanation;
+    return explanation && explanation->stack.count ? explanation->stack.items : NULL;
 }
 
 static bool has_assumed_block(const OccupancyReport *occupancy) {
@@ -65,7 +91,15 @@ static bool hold_to_budgets(Checker *checker, Placed placed, Budgets budgets) {
                         .stack = budgets.stack,
                         .spill_stores = budgets.spill,
                         .spill_loads = budgets.spill};
-    bool applied = hold_resources(checker, placed, limits, false);
+    const StackEntry *unbounded = unbounded_entry(placed.function);
+    bool is_unbounded = unbounded && placed.function->ptxas.stack != UNKNOWN;
+    if (is_unbounded) {
+        VEC_PUSH(
+            checker->session->arena, &checker->check.violations,
+            (Violation){placed, FIGURE_STACK, UNKNOWN, (double)budgets.stack, false, unbounded});
+        limits.stack = UNKNOWN;
+    }
+    bool applied = hold_resources(checker, placed, limits, false) || is_unbounded;
     const OccupancyReport *occupancy = placed.function->occupancy;
     if (budgets.occupancy < 0 || !placed.function->is_kernel)
         return applied;
@@ -75,7 +109,7 @@ static bool hold_to_budgets(Checker *checker, Placed placed, Budgets budgets) {
                                                 : GAP_COUNT;
     if (gap == GAP_COUNT)
         hold(checker, (Violation){placed, FIGURE_OCCUPANCY, occupancy->figures.percent,
-                                  budgets.occupancy, false});
+                                  budgets.occupancy, false, NULL});
     else
         note_gap(checker, gap, placed);
     return applied || gap == GAP_COUNT;
@@ -110,7 +144,7 @@ static bool hold_to_baseline(Checker *checker, Placed placed, Placed baseline) {
     bool applied = hold_resources(checker, placed, old->ptxas, true);
     if (old->occupancy && new->occupancy)
         hold(checker, (Violation){placed, FIGURE_OCCUPANCY, occupancy_beside(placed, old),
-                                  occupancy_beside(baseline, new), true});
+                                  occupancy_beside(baseline, new), true, NULL});
     return applied;
 }
 
@@ -225,13 +259,26 @@ static Report measure_baseline(Session *session, const Strings *baselines) {
     return report;
 }
 
+static Report measure_for(Session *session, const Strings *arguments, Budgets budgets) {
+    if (budgets.stack == UNKNOWN)
+        return measure_arguments(session, arguments);
+    Inputs inputs = inputs_find(session, arguments);
+    Report report = measure_inputs(session, &inputs, (Detail){.examine = find_unbounded_stacks});
+    VEC_EACH (module, &report)
+        if (module->functions.count && !module->functions.items[0].explanation)
+            add_note(
+                session->arena, module,
+                "saved figures do not show recursion or alloca; check the PTX to rule them out");
+    return report;
+}
+
 Check check_inputs(Session *session, const Strings *arguments, Budgets budgets,
                    const Strings *baselines) {
     Checker checker = {.session = session};
     Report baseline = baselines->count ? measure_baseline(session, baselines) : (Report){0};
     if (session->diagnostics->errors)
         return checker.check;
-    Report report = measure_arguments(session, arguments);
+    Report report = measure_for(session, arguments, budgets);
     Baselines found = find_baselines(&checker, &baseline, &report);
     ModuleReport remarks = {0};
     VEC_EACH (module, &report) {

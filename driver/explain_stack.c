@@ -26,6 +26,7 @@ typedef struct {
     Member *members; // in the tree's order
     uint32_t count;
     NumberMap position; // by function
+    SparseSet run;      // the members that some call can really reach, by function
     bool is_cumulative; // the root's figure includes its callees' own frames
 } Ledger;
 
@@ -245,9 +246,10 @@ static void add_entries(Ledger *ledger, uint32_t position) {
         add_entry(ledger, position, object->cause, (int64_t)object->bytes, object->witness)
             ->placement = member->placements[i];
     }
-    if (frame->alloca != NONE)
+    bool is_run = set_has(&ledger->run, member->function->index);
+    if (is_run && frame->alloca != NONE)
         add_entry(ledger, position, CAUSE_ALLOCA, UNKNOWN, frame->alloca);
-    if (frame->recursive_call != NONE)
+    if (is_run && frame->recursive_call != NONE)
         add_entry(ledger, position, CAUSE_RECURSION, member->figures.stack, frame->recursive_call);
     else if (member->figures.stack > 0 && (!position || !member->is_housed))
         add_remainder(ledger, position);
@@ -272,6 +274,8 @@ void explain_stack(Locator *locator, const Sass *sass, Explanation *explanation)
                      .explanation = explanation,
                      .members = ARENA_ARRAY(locator->scratch, Member, count),
                      .count = count,
+                     .run = functions_run_by(locator->scratch, locator->measured->graph,
+                                             tree_function(locator, 0)),
                      .is_cumulative = tree_function(locator, 0)->is_kernel};
     Traffic **traffic = sass ? traffic_of(locator, sass) : NULL;
     for (uint32_t i = 0; i < count; i++) {

@@ -2,6 +2,8 @@
 #include "report/labels.h"
 #include "report/views.h"
 
+#include <inttypes.h>
+
 static const char *amount_text(Arena *arena, Figure figure, double amount) {
     if (figure == FIGURE_OCCUPANCY)
         return format_string(arena, "%.4g%%", amount);
@@ -12,6 +14,17 @@ static void print_violation(Terminal *terminal, const Violation *violation) {
     static const char *const names[FIGURE_COUNT] = {"registers", "spill stores", "spill loads",
                                                     "stack", "occupancy"};
     Figure figure = violation->figure;
+    const StackEntry *unbounded = violation->unbounded;
+    if (unbounded) {
+        terminal_paragraph(terminal, PLAIN, 2,
+                           "stack: unbounded, above the budget of %s: %s in %s (PTX line %" PRId64
+                           ")",
+                           amount_text(terminal->arena, figure, violation->limit),
+                           unbounded->cause == CAUSE_ALLOCA ? "alloca" : "recursion",
+                           short_name(terminal->arena, unbounded->demangled, terminal->width / 2),
+                           unbounded->whence.line);
+        return;
+    }
     terminal_paragraph(terminal, PLAIN, 2, "%s: %s, %s the %s %s", names[figure],
                        amount_text(terminal->arena, figure, violation->value),
                        figure == FIGURE_OCCUPANCY ? "below" : "above",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/diff.h"
+#include "results/explanation.h"
 
 // UNKNOWN where there is no limit.
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
     Placed place;
     Figure figure;
     double value, limit;
-    bool is_against_baseline; // else against a budget
+    bool is_against_baseline;    // else against a budget
+    const StackEntry *unbounded; // why a stack has no bound, and its value is UNKNOWN; else NULL
 } Violation;
 
 typedef struct {

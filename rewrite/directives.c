@@ -1,6 +1,15 @@
 // `block` and `limit`: the steps that only set a directive in a kernel's header.
 #include "rewrite/steps.h"
 
+static bool is_setmaxnreg(const Instruction *instruction) {
+    return instruction->opcode->op == OP_SETMAXNREG;
+}
+
+// setmaxnreg hands registers between warps, and hangs if the kernel has fewer than it expects.
+static bool count_may_change(Site *site) {
+    return tree_lacks(site, site->function, is_setmaxnreg, "relies on the kernel's register count");
+}
+
 void step_block(Site *site) {
     const Function *kernel = site->function;
     uint32_t wanted = site->step->count, bound = block_bound(kernel);
@@ -14,18 +23,12 @@ void step_block(Site *site) {
         site->outcome->detail =
             format_string(site->arena, "a %s of %u was there already, and stays",
                           is_required ? ".reqntid" : ".maxntid", bound);
-    else
+    else if (count_may_change(site)) // ptxas takes the count from the bound.
         set_directive(&site->editor, MAXNTID,
                       format_string(site->arena, ".maxntid %u, 1, 1", wanted));
+    else
+        return;
     acted(site, NULL);
-}
-
-// setmaxnreg hands registers between warps, and hangs if the kernel has fewer than it expects.
-static bool count_may_change(Site *site) {
-    for (uint32_t i = 0; i < site->function->code.count; i++)
-        if (instruction_at(site->facts, i)->opcode->op == OP_SETMAXNREG)
-            return unsafe(site, i, "%s relies on the kernel's register count", quote(site, i));
-    return true;
 }
 
 void step_limit_registers(Site *site) {

@@ -2,6 +2,7 @@
 
 #include "analysis/footprint.h"
 #include "analysis/gpus.h"
+#include "ptx/special.h"
 #include "ptx/target.h"
 
 #include <inttypes.h>
@@ -14,15 +15,7 @@ static bool tree_contains(const Site *site, uint32_t root, uint32_t function) {
 }
 
 bool is_recursive(const Site *site, const Function *function) {
-    const CallGraph *graph = &site->reach->graph;
-    EACH_ID (callee, lists_at(graph->callees, function->index))
-        if (tree_contains(site, callee, function->index))
-            return true;
-    if (graph->calls_pointers[function->index])
-        EACH_ID (callee, graph->pointer_targets)
-            if (tree_contains(site, callee, function->index))
-                return true;
-    return false;
+    return recursive_call(&site->reach->graph, function) != NONE;
 }
 
 // The kernels that will run this function, or its copy.
@@ -50,13 +43,24 @@ bool has_block_bound(Site *site, const Function *kernel) {
                                          kernel->name);
 }
 
-static uint32_t first_absolute_access(const Site *site) {
-    for (uint32_t i = 0; i < site->function->code.count; i++)
-        if (instruction_at(site->facts, i)->opcode->space == SPACE_SHARED &&
-            has_traits(instruction_at(site->facts, i), LOADS | STORES) &&
-            address_operand(instruction_at(site->facts, i))->kind == OPERAND_INTEGER)
-            return i;
-    return NONE;
+static bool has_fixed_shared_address(const Instruction *instruction) {
+    return instruction->opcode->space == SPACE_SHARED &&
+           address_operand(instruction)->kind == OPERAND_INTEGER;
+}
+
+static bool reads_shared_size(const Instruction *instruction) {
+    OPERANDS_OF (operand, instruction)
+        if (operand->kind == OPERAND_SPECIAL &&
+            (operand->id == SPECIAL_TOTAL_SHARED || operand->id == SPECIAL_AGGREGATE_SHARED))
+            return true;
+    return false;
+}
+
+bool shared_may_grow(Site *site, const Function *kernel) {
+    return tree_lacks(site, kernel, has_fixed_shared_address,
+                      "has a fixed address, which may be in the new array") &&
+           tree_lacks(site, kernel, reads_shared_size,
+                      "reads the size of shared memory, which would change");
 }
 
 // A kernel past 48 KB in all has opted in to its GPU's maximum. One below has not.
@@ -109,7 +113,6 @@ static bool may_own_shared(Site *site, const IdVec *callers) {
     const Function *function = site->function;
     bool is_private = function->is_kernel || site->reach->is_shared[function->index] ||
                       slice_starts_with(function_text(function, function->span), ".func");
-    uint32_t absolute = first_absolute_access(site);
     if (!callers->count)
         return pass_over(site, NONE, "no kernel here calls %s", function->name);
     if (is_recursive(site, function))
@@ -118,9 +121,7 @@ static bool may_own_shared(Site *site, const IdVec *callers) {
     if (!is_private && !function->module->is_debug && !site->force)
         return pass_over(site, NONE, "other modules may call %s, with blocks of any size",
                          function->name);
-    return absolute == NONE ||
-           unsafe(site, absolute, "%s has a fixed address, which may be in the new array",
-                  quote(site, absolute));
+    return true;
 }
 
 bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *space) {
@@ -132,7 +133,7 @@ bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *s
     uint64_t threads = 0, unit = 16;
     for (uint32_t i = 0; i < callers.count; i++) {
         const Function *kernel = functions[callers.items[i]];
-        if (!has_block_bound(site, kernel))
+        if (!shared_may_grow(site, kernel) || !has_block_bound(site, kernel))
             return false;
         threads = MAX(threads, round_up(block_bound(kernel), WARP_THREADS));
         footprints[i] = footprint_of(&site->reach->graph, kernel);

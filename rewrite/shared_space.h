@@ -17,4 +17,7 @@ bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *s
 // What a kernel needs before anything is added to its shared memory. False after a refusal.
 bool has_block_bound(Site *site, const Function *kernel);
 
+// Whether nothing that the kernel runs depends on the size or layout of its shared memory.
+bool shared_may_grow(Site *site, const Function *kernel);
+
 bool is_recursive(const Site *site, const Function *function);

@@ -82,10 +82,20 @@ const Address *site_addresses(Site *site) {
     return site->dependences.addresses;
 }
 
+static bool is_grid_wait(const Instruction *instruction) {
+    return instruction->opcode->op == OP_GRIDDEPCONTROL && opcode_has(instruction->opcode, "wait");
+}
+
+// A device function cannot tell what its callers do.
+static bool may_wait_for_grid(const Site *site) {
+    return !site->function->is_kernel ||
+           find_in_tree(&site->reach->graph, site->function, is_grid_wait).function;
+}
+
 const Dependences *site_dependences(Site *site) {
     if (!site->dependences.facts)
-        site->dependences =
-            (Dependences){site->facts, site_addresses(site), site_fusion(site), site->no_alias};
+        site->dependences = (Dependences){site->facts, site_addresses(site), site_fusion(site),
+                                          site->no_alias, may_wait_for_grid(site)};
     return &site->dependences;
 }
 
@@ -117,4 +127,15 @@ FusionPair fusion_if_not_unrolled(Site *site, uint32_t loop) {
         if (!loop_is_nounroll(site->function, &site->facts->cfg, &loops->list.items[loop]))
             pair = fusion_by_unrolling(site->fusion, loop);
     return pair;
+}
+
+bool tree_lacks(Site *site, const Function *root, InstructionTest *test, const char *objection) {
+    InstructionIn found = find_in_tree(&site->reach->graph, root, test);
+    if (!found.function)
+        return true;
+    if (found.function == site->function)
+        return unsafe(site, found.instruction, "%s %s", quote(site, found.instruction), objection);
+    return unsafe(site, NONE, "`%s` in %s %s",
+                  instruction_text(site->arena, found.function, found.instruction),
+                  found.function->name, objection);
 }

@@ -80,3 +80,7 @@ bool keeps_fusion(Site *site, FusionPair pair, const char *how);
 
 // A pair at risk if ptxas stops unrolling this loop and those around it.
 FusionPair fusion_if_not_unrolled(Site *site, uint32_t loop);
+
+// Whether no instruction in `root` or its callees passes the test. One that does makes the step
+// unsafe, and `objection` follows its text.
+bool tree_lacks(Site *site, const Function *root, InstructionTest *test, const char *objection);

@@ -24,7 +24,7 @@ static bool ptxas_allows_it(Site *site) {
         if (is_recursive(site, function))
             return refuse(site, NONE, "%s is recursive", function->name);
     }
-    return has_block_bound(site, kernel);
+    return shared_may_grow(site, kernel) && has_block_bound(site, kernel);
 }
 
 static bool is_edited(const Edits *edits, Span span) {
