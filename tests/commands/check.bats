@@ -112,3 +112,21 @@ LOG
     run -1 ptxlive check absent.ptx a.log --max-registers 16
     contains "$output" "FAIL scan"
 }
+
+@test "--max-stack fails a stack that recursion or alloca leaves unbounded, and names the cause" {
+    run -1 ptxlive check "$CASES/recursion.ptx" --max-stack 100000 -k by_pointer -k by_list -k dynamic -k bounded
+    output=$(tr -s ' \n' ' ' <<<"$output")
+    contains "$output" "FAIL by_pointer"
+    contains "$output" "stack: unbounded, above the budget of 100000 B: recursion in visit (PTX line 20)"
+    contains "$output" "recursion in listed"
+    contains "$output" "alloca in scratch"
+    contains "$output" "4 functions checked, 3 over a limit"
+    run -0 ptxlive check "$CASES/recursion.ptx" --max-stack 100000 -k bounded
+    run -0 ptxlive check "$CASES/recursion.ptx" --max-registers 255
+    run -1 --separate-stderr ptxlive check "$CASES/recursion.ptx" --max-stack 100000 -k dynamic --json
+    echo "$output" >out.json
+    holds out.json '.passed == false and (.violations | map([.name, .figure]) == [["dynamic", "stack"]])'
+    log a.log 32
+    run -0 ptxlive check a.log --max-stack 0
+    contains "$output" "saved figures do not show recursion"
+}

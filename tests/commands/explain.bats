@@ -207,3 +207,11 @@ PTX
     run -1 ptxlive explain saved.json
     contains "$output" "no code to explain"
 }
+
+@test "recursion through function pointers is found, and a call that cannot lead back is not" {
+    ptxlive explain --no-ptxas --json "$CASES/recursion.ptx" >out.json
+    holds out.json '[.modules[0].functions[] | select(.kind == "kernel")
+        | [.name, (.local_memory[] | select(.unbounded) | .cause, .function)]]
+        == [["by_pointer", "recursion", "visit"], ["by_list", "recursion", "listed"],
+            ["dynamic", "alloca", "scratch"], ["bounded"]]'
+}
