@@ -5,11 +5,11 @@ load helpers
 
 # assembles VERSION: the cases of that version, by the ptxas on PATH.
 assembles() {
-    local cases
+    local files
     ptxas --list-version | grep -qx "$1" || skip "this ptxas does not know PTX $1"
-    mapfile -t cases < <(grep -lx ".version $1" "$CASES"/isa/*.ptx)
-    ptxlive --json "${cases[@]}" >out.json
-    holds out.json "[.modules[] | select(.ptxas_version and .arch == .target)] | length == ${#cases[@]}"
+    mapfile -t files < <(grep -lx ".version $1" "$CASES"/isa/*.ptx)
+    ptxlive --json "${files[@]}" >out.json
+    holds out.json "[.modules[] | select(.ptxas_version and .arch == .target)] | length == ${#files[@]}"
 }
 
 # caller FILE BODY: a kernel k that calls f(), whose body starts at line 7.
