@@ -2,6 +2,26 @@
 // words, so a new instruction needs no change here. The NUL after the text is the sentinel.
 #include "lexer/token.h"
 
+// The offset after the brace that closes a section, or NONE. The text between .source_begin and
+// .source_end is in another language.
+static uint32_t section_end(Slice text, uint32_t offset) {
+    static const char *const quotes[][2] = {
+        {".source_begin", ".source_end"}, {"\"", "\""}, {"//", "\n"}, {"/*", "*/"}};
+    Slice rest = slice_from(text, offset);
+    for (uint32_t depth = 1; depth;) {
+        if (!rest.length)
+            return NONE;
+        size_t i = 0;
+        while (i < COUNT_OF(quotes) && !slice_starts_with(rest, quotes[i][0]))
+            i++;
+        depth += (*rest.data == '{') - (*rest.data == '}');
+        rest = slice_from(rest, i < COUNT_OF(quotes) ? strlen(quotes[i][0]) : 1);
+        if (i < COUNT_OF(quotes) && !slice_skip_past(&rest, quotes[i][1]))
+            return NONE;
+    }
+    return (uint32_t)(text.length - rest.length);
+}
+
 Token scanner_next(Scanner *scanner) {
     const unsigned char *base = (const unsigned char *)scanner->text.data;
     const unsigned char *limit = base + scanner->text.length;
@@ -35,6 +55,21 @@ Token scanner_next(Scanner *scanner) {
         "/*" ([^*] | "*"+ [^*/])* "*"+ "/"      { continue; }
         "/*"                                    { kind = TOKEN_OPEN_COMMENT; break; }
 
+        // Notes for debuggers and profilers, which say nothing about the code.
+        gap      = [ \t\r\n];
+        language = ["] [^"\n]* ["] | integer;
+        ".language" gap+ language (gap* "," gap* language)* { continue; }
+        ".loc_intermediate" (gap+ integer){3}               { continue; }
+        (".metadata_section" | ".nv_intermediate_source_section") gap* "{" {
+            uint32_t end = section_end(scanner->text, (uint32_t)(cursor - base));
+            if (end == NONE) { // It swallows the rest, and the grammar reports its start.
+                scanner->offset = (uint32_t)scanner->text.length;
+                return (Token){{(uint32_t)(start - base), (uint32_t)(cursor - base)}, TOKEN_DOT_WORD};
+            }
+            cursor = base + end;
+            continue;
+        }
+
         // Strings have no escapes, and may span lines.
         ["] [^"]* ["] { kind = TOKEN_STRING; break; }
         ["]           { kind = TOKEN_OPEN_STRING; break; }
@@ -61,7 +96,7 @@ Token scanner_next(Scanner *scanner) {
         ".branchtargets"            { kind = TOKEN_BRANCH_TARGETS; break; }
         ".calltargets"              { kind = TOKEN_CALL_TARGETS; break; }
         ".callprototype"            { kind = TOKEN_CALL_PROTOTYPE; break; }
-        "." follow+ ("::" follow+)* { kind = TOKEN_DOT_WORD; break; }
+        "." follow+ ("::" follow+ (":" [0-9]+)?)* { kind = TOKEN_DOT_WORD; break; }
 
         "<<" { kind = TOKEN_SHIFT_LEFT; break; }
         ">>" { kind = TOKEN_SHIFT_RIGHT; break; }
@@ -90,7 +125,7 @@ uint32_t scanner_take_modifiers(Scanner *scanner) {
     const unsigned char *limit = base + scanner->text.length;
     const unsigned char *cursor = base + scanner->offset, *marker = cursor;
     /*!re2c
-    ("." follow+ ("::" follow+)*)+ { return scanner->offset = (uint32_t)(cursor - base); }
+    ("." follow+ ("::" follow+ (":" [0-9]+)?)*)+ { return scanner->offset = (uint32_t)(cursor - base); }
     $                              { return scanner->offset; }
     *                              { return scanner->offset; }
     */

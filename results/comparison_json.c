@@ -64,7 +64,7 @@ json_t *diff_to_json(const Diff *diff) {
 }
 
 static json_t *amount_to_json(Figure figure, double amount) {
-    return figure == FIGURE_OCCUPANCY ? json_real(amount) : json_integer((json_int_t)amount);
+    return figure == FIGURE_OCCUPANCY ? json_real(amount) : json_figure((int64_t)amount);
 }
 
 static json_t *violation_to_json(const Violation *violation) {
@@ -76,6 +76,10 @@ static json_t *violation_to_json(const Violation *violation) {
     json_object_set_new(object, "limit", amount_to_json(violation->figure, violation->limit));
     json_object_set_new(object, "against",
                         json_string(violation->is_against_baseline ? "baseline" : "budget"));
+    if (violation->unbounded)
+        json_object_set_new(
+            object, "unbounded",
+            json_string(violation->unbounded->cause == CAUSE_ALLOCA ? "alloca" : "recursion"));
     return object;
 }
 

@@ -125,7 +125,8 @@ LOG
     run -0 ptxlive check "$CASES/recursion.ptx" --max-registers 255
     run -1 --separate-stderr ptxlive check "$CASES/recursion.ptx" --max-stack 100000 -k dynamic --json
     echo "$output" >out.json
-    holds out.json '.passed == false and (.violations | map([.name, .figure]) == [["dynamic", "stack"]])'
+    holds out.json '.passed == false and (.violations | map([.name, .figure, .value, .unbounded])
+        == [["dynamic", "stack", null, "alloca"]])'
     log a.log 32
     run -0 ptxlive check a.log --max-stack 0
     contains "$output" "saved figures do not show recursion"

@@ -108,7 +108,6 @@ static void every_row_has_a_use_with_its_registers_and_order(void **state) {
 #include "ptx/instructions.def"
     };
 #undef ROW
-    is_used[OP_SPCOMPRESS] = is_used[OP_SPDECOMPRESS] = true; // The scanner lacks ".sp::2:4".
     for (Op op = 0; op < OP_UNKNOWN; op++)
         if (!is_used[op])
             fail_msg("tests/cases/isa has no use of %s", names[op]);
