@@ -6,7 +6,7 @@ use_mock_gpu() {
         mkdir "$MOCKS"
         cc -shared -fPIC "$ROOT/tests/mock/driver.c" -o "$MOCKS/libcuda.so.1"
         cc -D_GNU_SOURCE -I"$ROOT" "$ROOT"/{tests/mock/program.c,gpu/inject/wire.c} -o "$MOCKS/program"
-        cc "$ROOT/tests/mock/compile.c" -o "$MOCKS/compile" -ldl
+        cc "$ROOT/tests/mock/jit.c" -o "$MOCKS/jit" -ldl
     fi
     [[ -f $(dirname "$PTXLIVE")/libptxlive-inject.so ]] || skip "the injected library was not built"
     export LD_LIBRARY_PATH=$MOCKS${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -1,4 +1,4 @@
-// `compile LIBNVRTC SOURCE OUT.cubin [OPTION]...` compiles with the real NVRTC, found by dlsym as
+// `jit LIBNVRTC SOURCE OUT.cubin [OPTION]...` compiles with the real NVRTC, found by dlsym as
 // Python finds it; with -DLINKED, a part is called directly. The source may include "helper.h".
 #include <dlfcn.h>
 #include <stdio.h>
