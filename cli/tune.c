@@ -2,8 +2,6 @@
 #include "cli/timing.h"
 #include "support/files.h"
 
-#include <unistd.h>
-
 enum { DEFAULT_BUDGET_SECONDS = 60 };
 
 static const char *what_is_wrong(Arena *arena, const Options *options) {
@@ -38,7 +36,8 @@ static void run(Invocation *invocation) {
         invocation->out = terminal_open(session->arena, stderr, false);
     show_timing(invocation, &report);
     if (options->output)
-        file_write(session->workspace, options->output, tuned_script(session->arena, &report),
+        file_write(session->workspace, options->output,
+                   tuned_script(session->arena, &report, session->settings.dynamic_shared),
                    session->diagnostics);
 }
 

@@ -204,8 +204,12 @@ static bool is_sound(const Candidate *candidate) {
 
 // Each step must earn its place, so of two that are about as fast the shorter wins.
 static double worth(const Candidate *candidate) {
-    const double cost_of_step = 0.003;
-    return candidate->variant->report.speedup.median * (1 - cost_of_step * step_count(candidate));
+    const double cost_of_step = 0.003, cost_of_place = 0.002;
+    const VariantReport *report = &candidate->variant->report;
+    bool names_a_label =
+        strstr(report->name, " at ") != NULL; // which an edit of the source renames
+    return report->speedup.median *
+           (1 - cost_of_step * step_count(candidate) - cost_of_place * names_a_label);
 }
 
 // The best of hundreds of noisy timings is too good, so none of those is reported.

@@ -108,9 +108,11 @@ static void print_verdict(Terminal *terminal, const TimingReport *report) {
 
 void print_timing(Terminal *terminal, const TimingReport *report) {
     Arena *arena = terminal->arena;
-    terminal_paragraph(terminal, BOLD, 0, "%s  launch %" PRId64 " of %" PRId64 ", %s, on %s",
-                       short_name(arena, report->demangled, terminal->width / 2), report->launch,
-                       report->launches, shape_text(arena, &report->shape), report->device);
+    terminal_paragraph(terminal, BOLD, 0, "%s",
+                       short_name(arena, report->demangled, terminal->width));
+    terminal_paragraph(terminal, PLAIN, 0, "launch %" PRId64 " of %" PRId64 ", %s, on %s",
+                       report->launch, report->launches, shape_text(arena, &report->shape),
+                       report->device);
     terminal_newline(terminal);
     print_variants(terminal, report);
     terminal_newline(terminal);
@@ -131,7 +133,7 @@ static bool selects_kernels(const char *step) {
     return slice_starts_with(slice_trim(slice_of(step)), "kernel");
 }
 
-Slice tuned_script(Arena *arena, const TimingReport *report) {
+Slice tuned_script(Arena *arena, const TimingReport *report, int64_t dynamic_shared) {
     const VariantReport *best = &report->variants.items[report->best];
     Buffer text = {.arena = arena};
     buffer_print(&text, "# From ptxlive tune, for launch %" PRId64 " (%s) on %.*s.\n",
@@ -144,6 +146,8 @@ Slice tuned_script(Arena *arena, const TimingReport *report) {
     buffer_print(&text, "# %.2fx as fast there; another launch or GPU may differ.\n",
                  best->speedup.median);
     buffer_print(&text, "# The program's blocks had at most %u threads.\n", report->largest_block);
+    if (dynamic_shared != UNKNOWN)
+        buffer_print(&text, "# Apply it with --dynamic-shared %" PRId64 ".\n", dynamic_shared);
     if (best->steps.count)
         buffer_print(&text, "kernel %s\n", report->kernel);
     VEC_EACH (step, &best->steps)

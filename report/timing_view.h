@@ -7,7 +7,8 @@
 void print_timing(Terminal *terminal, const TimingReport *report);
 
 // The best variant's steps as a script, with comments that say what they hold for.
-Slice tuned_script(Arena *arena, const TimingReport *report);
+// `dynamic_shared` is that of --dynamic-shared, or UNKNOWN.
+Slice tuned_script(Arena *arena, const TimingReport *report, int64_t dynamic_shared);
 
 // capture_view.c
 void print_capture(Terminal *terminal, const CaptureReport *report);

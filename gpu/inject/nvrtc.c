@@ -150,7 +150,7 @@ static int compile(const Nvrtc *nvrtc, void *handle, int option_count, const cha
         return result;
     Field ptx = output_of(handle, nvrtc->ptx_size, nvrtc->ptx);
     Field cubin = output_of(handle, nvrtc->cubin_size, nvrtc->cubin);
-    Field with_lines = strstr(ptx.data, "\t.loc")
+    Field with_lines = strstr(ptx.data, "\t.file")
                            ? (Field){NULL, 0}
                            : ptx_with_lines(nvrtc, program, option_count, options);
     LIST(Field) fields = {0};

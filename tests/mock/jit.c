@@ -13,15 +13,16 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     int (*create)(void **, const char *, const char *, int, const char **, const char **) =
         dlsym(nvrtc, "nvrtcCreateProgram");
-#ifdef LINKED
-    create = nvrtcCreateProgram;
-#endif
+
     int (*compile)(void *, int, char **) = dlsym(nvrtc, "nvrtcCompileProgram");
     int (*get_size)(void *, size_t *) = dlsym(nvrtc, "nvrtcGetCUBINSize");
     int (*get)(void *, char *) = dlsym(nvrtc, "nvrtcGetCUBIN");
     int (*destroy)(void **) = dlsym(nvrtc, "nvrtcDestroyProgram");
     const char *header = "__device__ float twice(float x) { return x + x; }", *name = "helper.h";
     size_t size = 0;
+#ifdef LINKED
+#define create nvrtcCreateProgram
+#endif
     if (create(&program, argv[2], NULL, 1, &header, &name) ||
         compile(program, argc - 4, argv + 4) || get_size(program, &size) || size > sizeof cubin ||
         get(program, cubin) || destroy(&program))
