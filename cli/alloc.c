@@ -1,7 +1,59 @@
 #include "cli/command.h"
+#include "driver/allocate.h"
+#include "report/allocation_view.h"
+#include "support/files.h"
+#include "toolchain/graphviz.h"
+
+static bool goes_to_stdout(const char *path) {
+    return path && string_is(path, "-");
+}
+
+static const char *what_is_wrong(const Options *options) {
+    if (options->registers < 1)
+        return "alloc needs --registers K, where K is at least 1";
+    if (options->output && options->algorithm < 0)
+        return "-o needs --algorithm, to say whose allocation to write";
+    if (goes_to_stdout(options->output) + goes_to_stdout(options->graph) + options->json > 1)
+        return "only one of -o, --graph and --json can have standard output";
+    if (options->output && options->graph && string_is(options->output, options->graph))
+        return "-o and --graph name the same file";
+    return NULL;
+}
+
+static void write_graph(Session *session, const char *path, const Report *report) {
+    Slice graph = interference_to_dot(session->arena, report);
+    if (graphviz_draw(session->workspace, session->arena, path, &graph, session->diagnostics))
+        file_write(session->workspace, path, graph, session->diagnostics);
+}
 
 static void run(Invocation *invocation) {
-    fail(invocation->session.diagnostics, STATUS_BAD_CALL, "alloc is not built yet");
+    Session *session = &invocation->session;
+    const Options *options = &invocation->options;
+    if (what_is_wrong(options)) {
+        fail(session->diagnostics, STATUS_BAD_CALL, "%s", what_is_wrong(options));
+        return;
+    }
+    if (!session_find_ptxas(session))
+        return;
+    bool runs_all = options->algorithm < 0;
+    AllocationJob job = {.input = input_choose(session, options->operands.items[0]),
+                         .limit = (uint32_t)options->registers,
+                         .first = runs_all ? LINEAR_SCAN : (Algorithm)options->algorithm,
+                         .last = runs_all ? SSA_BASED : (Algorithm)options->algorithm,
+                         .with_steps = options->trace,
+                         .with_lesson = options->trace || options->graph,
+                         .output = options->output};
+    Report report = {0};
+    if (!job.input || !allocate_input(session, &job, &report))
+        return;
+    if (options->graph && !session->diagnostics->errors)
+        write_graph(session, options->graph, &report);
+    if (goes_to_stdout(options->output) || goes_to_stdout(options->graph))
+        invocation->out = terminal_open(session->arena, stderr, false);
+    if (options->json)
+        json_print(stdout, allocations_to_json(&report));
+    else
+        print_allocations(&invocation->out, &report, !runs_all);
 }
 
 const CommandSpec alloc_command = {
@@ -9,6 +61,8 @@ const CommandSpec alloc_command = {
     .summary = "Show register allocation, by three textbook algorithms",
     .usage = "[OPTION]... INPUT --registers K",
     .example = "sum.ptx --registers 8 --algorithm briggs --trace",
+    .details = "Without --algorithm it compares all three. With one, it also shows who has each\n"
+               "register, and -o writes that allocation as PTX.\n",
     .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
                      OPTIONS_OUTPUT | OPTIONS_ALLOCATOR | OPTIONS_HTML,
     .fewest_operands = 1,

@@ -60,12 +60,13 @@ typedef struct {
     Peak peak;
     bool has_ptxas;
     Resources ptxas;
-    const Estimate *estimate;              // NULL for a device function, and on an unknown GPU
-    const OccupancyReport *occupancy;      // likewise
-    const Listing *listing;                // NULL unless it was asked for
-    const MachineCode *machine;            // likewise
-    const struct Explanation *explanation; // likewise; see explanation.h
-    const struct SourceView *source_view;  // likewise; see source_view.h
+    const Estimate *estimate;                  // NULL for a device function, and on an unknown GPU
+    const OccupancyReport *occupancy;          // likewise
+    const Listing *listing;                    // NULL unless it was asked for
+    const MachineCode *machine;                // likewise
+    const struct Explanation *explanation;     // likewise; see explanation.h
+    const struct SourceView *source_view;      // likewise; see source_view.h
+    const struct AllocationReport *allocation; // likewise; see allocation.h
     // Its JSON, if it was read from a saved report. That is printed again as it was, so fields that
     // this version does not know survive. Whoever changes a figure clears it.
     const char *saved;

@@ -1,0 +1,234 @@
+// Requires: webs and loops. Provides: the program that the allocators work on.
+#include "regalloc/program.h"
+#include "support/map.h"
+#include "support/union_find.h"
+
+typedef struct {
+    Program *program;
+    Facts *facts;
+    const Webs *webs;
+    uint32_t *same_web;    // union-find: webs that one operand both reads and writes
+    uint32_t *variable_of; // by web
+    NameMap times_named;
+    SparseSet live;
+} Lowering;
+
+static void join_accumulators(Lowering *l) {
+    for (uint32_t i = 0; i < l->facts->function->code.count; i++)
+        OPERANDS_OF (operand, instruction_at(l->facts, i))
+            if (reads_register(operand) && writes_register(operand) &&
+                web_read(l->webs, i, operand) != NONE)
+                union_merge(l->same_web, web_read(l->webs, i, operand),
+                            web_written(l->webs, i, operand));
+}
+
+// A register's second web is called "%r1#2", and so is a register that hides another.
+static uint32_t variable_for(Lowering *l, uint32_t web, uint32_t reg) {
+    if (web == NONE)
+        return NONE;
+    Program *program = l->program;
+    uint32_t *variable = &l->variable_of[union_find(l->same_web, web)];
+    if (*variable != NONE)
+        return *variable;
+    const char *name = register_name(program->arena, l->facts->function, reg);
+    uint32_t *times = name_map_slot(program->arena, &l->times_named, slice_of(name));
+    *times = *times == NONE ? 1 : *times + 1;
+    uint32_t slots = register_slots(l->facts->function, reg);
+    *variable = program->variable_count++;
+    VEC_PUSH(
+        program->arena, &program->values,
+        (Value){.name = *times > 1 ? format_string(program->arena, "%s#%u", name, *times) : name,
+                .variable = *variable,
+                .reg = reg,
+                .class = slots ? CLASS_GENERAL : CLASS_PREDICATE,
+                .width = MAX(slots, 1),
+                .slot = NONE});
+    return *variable;
+}
+
+static bool works_in_background(const Instruction *instruction) {
+    Op op = instruction->opcode->op;
+    return op == OP_WGMMA || op == OP_TCGEN05_LD || op == OP_TCGEN05_ST;
+}
+
+// The accesses list an instruction's reads, then what it releases if it is a wait, then its writes.
+static Action lower_instruction(Lowering *l, uint32_t index) {
+    Program *program = l->program;
+    const Instruction *instruction = instruction_at(l->facts, index);
+    const Access *read = accesses_from(&l->facts->accesses, index),
+                 *written = accesses_from(&l->facts->accesses, index + 1);
+    OPERANDS_OF (operand, instruction)
+        written -= writes_register(operand);
+    const Access *reads_end = written;
+
+    Action action = {.kind = DO_INSTRUCTION, .instruction = index};
+    OPERANDS_OF (operand, instruction) {
+        if (operand->kind != OPERAND_REGISTER)
+            continue;
+        Mention mention = {NONE, NONE, (uint32_t)(operand - instruction->operands)};
+        if (reads_register(operand))
+            mention.in = variable_for(l, web_of(l->webs, read++), operand->id);
+        if (writes_register(operand)) {
+            mention.out = variable_for(l, web_of(l->webs, written), operand->id);
+            if (written++->kind == ACCESS_MAY_WRITE && set_has(&l->live, operand->id))
+                mention.in = mention.out;
+        }
+        uint32_t variable = mention.out == NONE ? mention.in : mention.out;
+        if (works_in_background(instruction) && operand->flags & IN_VECTOR && variable != NONE)
+            value_at(program, variable)->class = CLASS_PINNED;
+        VEC_PUSH(program->arena, &action.mentions, mention);
+    }
+    for (; read != reads_end; read++)
+        VEC_PUSH(program->arena, &action.mentions,
+                 (Mention){variable_for(l, web_of(l->webs, read), read->value), NONE, NONE});
+    return action;
+}
+
+static void deliver_results(Lowering *l, uint32_t instruction, Actions *actions) {
+    EACH_ID (reg, l->facts->accesses.at_return)
+        if (set_has(&l->live, reg))
+            VEC_PUSH(l->program->arena, actions,
+                     action_new(l->program, DO_DELIVER, instruction,
+                                variable_for(l, l->webs->of_return[reg_at], reg), NONE));
+}
+
+static ProgramBlock lower_entry(Lowering *l) {
+    ProgramBlock block = {.kind = BLOCK_ENTRY, .from = NONE, .loop = NONE};
+    EACH_ID (reg, l->facts->accesses.at_entry)
+        if (l->webs->of_entry[reg_at] != NONE)
+            VEC_PUSH(l->program->arena, &block.actions,
+                     action_new(l->program, DO_RECEIVE, 0, NONE,
+                                variable_for(l, l->webs->of_entry[reg_at], reg)));
+    return block;
+}
+
+static ProgramBlock lower_block(Lowering *l, uint32_t id) {
+    Facts *facts = l->facts;
+    Block extent = facts->cfg.blocks[id];
+    ProgramBlock block = {.kind = id == cfg_return_block(&facts->cfg) ? BLOCK_END : BLOCK_CODE,
+                          .from = id,
+                          .instruction = extent.first,
+                          .loop = facts_loops(facts)->innermost[id],
+                          .depth = loop_depth(facts_loops(facts), id)};
+    set_assign(&l->live, lists_at(facts->liveness.live_in, id));
+    for (uint32_t i = extent.first; i < extent.end; i++) {
+        if (instruction_at(facts, i)->opcode->op == OP_RET)
+            deliver_results(l, i, &block.actions);
+        VEC_PUSH(l->program->arena, &block.actions, lower_instruction(l, i));
+        liveness_step(&facts->liveness, i, &l->live);
+    }
+    if (block.kind == BLOCK_END)
+        deliver_results(l, extent.first, &block.actions);
+    return block;
+}
+
+// The ways out of a block, as edge blocks. `ret` leads nowhere here: it has delivered its results.
+static void list_edges(Lowering *l, uint32_t from, KeyedIds *falls, KeyedIds *jumps) {
+    const Cfg *cfg = &l->facts->cfg;
+    const Function *function = l->facts->function;
+    uint32_t at = cfg->blocks[from].end - 1;
+    const Instruction *last = instruction_at(l->facts, at);
+    Op op = last->opcode->op;
+    if (!has_traits(last, CONTROL) || instruction_guard(last))
+        VEC_PUSH(l->program->arena, falls, (KeyedId){from, from + 1});
+    if (op == OP_BRA) {
+        uint32_t target = function->labels.items[operand_at(last, 0)->id].instruction;
+        VEC_PUSH(l->program->arena, jumps, (KeyedId){from, cfg->block_of[target]});
+    }
+    if (op == OP_BRX && !is_barrier_anchor(function, at))
+        EACH_ID (to, lists_at(cfg->successors, from))
+            VEC_PUSH(l->program->arena, jumps, (KeyedId){from, to});
+}
+
+typedef struct {
+    uint32_t *ways_in; // by block of the input
+    uint32_t *lowered; // likewise: its place among the program's blocks
+    KeyedIds direct;   // edges between the program's blocks
+    KeyedIds onward;   // edges from one of those to a block of the input
+    IdVec stages;
+} Wiring;
+
+static void add_edge(Lowering *l, Wiring *wiring, uint32_t source, BlockKind kind, uint32_t to) {
+    Program *program = l->program;
+    if (wiring->ways_in[to] > 1) {
+        const ProgramBlock *from = &program->blocks.items[source];
+        uint32_t last = from->from == NONE ? 0 : l->facts->cfg.blocks[from->from].end - 1;
+        uint32_t depth = MIN(from->depth, loop_depth(facts_loops(l->facts), to));
+        VEC_PUSH(program->arena, &wiring->direct, (KeyedId){source, program->blocks.count});
+        VEC_PUSH(program->arena, &wiring->stages, wiring->stages.items[source]);
+        VEC_PUSH(program->arena, &program->blocks,
+                 (ProgramBlock){kind, from->from, to, last, NONE, depth, {0}});
+        source = program->blocks.count - 1;
+    }
+    VEC_PUSH(program->arena, &wiring->onward, (KeyedId){source, to});
+}
+
+// The blocks already stand in reverse postorder, so no search is needed.
+static void finish_cfg(Program *program, Wiring *wiring) {
+    Arena *arena = program->arena;
+    uint32_t count = program->blocks.count;
+    KeyedIds reversed = {0};
+    VEC_EACH (edge, &wiring->onward)
+        VEC_PUSH(arena, &wiring->direct, (KeyedId){edge->key, wiring->lowered[edge->id]});
+    VEC_EACH (edge, &wiring->direct)
+        VEC_PUSH(arena, &reversed, (KeyedId){edge->id, edge->key});
+    Cfg *cfg = &program->cfg;
+    *cfg = (Cfg){.blocks = ARENA_ARRAY(arena, Block, count),
+                 .count = count,
+                 .successors = lists_group(arena, &wiring->direct, count),
+                 .predecessors = lists_group(arena, &reversed, count),
+                 .stage = wiring->stages.items};
+    for (uint32_t block = 0; block < count; block++)
+        VEC_PUSH(arena, &cfg->order, block);
+    cfg->rank = cfg->order.items;
+}
+
+static void lower_blocks(Lowering *l) {
+    Program *program = l->program;
+    Arena *arena = program->arena;
+    const Cfg *cfg = &l->facts->cfg;
+    KeyedIds fall_pairs = {0}, jump_pairs = {0};
+    EACH_ID (block, cfg->order)
+        if (block != cfg_return_block(cfg))
+            list_edges(l, block, &fall_pairs, &jump_pairs);
+    Wiring wiring = {.ways_in = ARENA_ARRAY(arena, uint32_t, cfg->count),
+                     .lowered = none_array(arena, cfg->count)};
+    wiring.ways_in[0] = 1;
+    VEC_EACH (edge, &fall_pairs)
+        wiring.ways_in[edge->id]++;
+    VEC_EACH (edge, &jump_pairs)
+        wiring.ways_in[edge->id]++;
+    Lists falls = lists_group(arena, &fall_pairs, cfg->count),
+          jumps = lists_group(arena, &jump_pairs, cfg->count);
+
+    VEC_PUSH(arena, &program->blocks, lower_entry(l));
+    VEC_PUSH(arena, &wiring.stages, 0);
+    add_edge(l, &wiring, 0, BLOCK_FALL_EDGE, 0);
+    EACH_ID (block, cfg->order) {
+        if (!wiring.ways_in[block])
+            continue;
+        uint32_t source = wiring.lowered[block] = program->blocks.count;
+        VEC_PUSH(arena, &program->blocks, lower_block(l, block));
+        VEC_PUSH(arena, &wiring.stages, cfg->stage[block] + 1);
+        EACH_ID (to, lists_at(jumps, block))
+            add_edge(l, &wiring, source, BLOCK_JUMP_EDGE, to);
+        EACH_ID (to, lists_at(falls, block))
+            add_edge(l, &wiring, source, BLOCK_FALL_EDGE, to);
+    }
+    finish_cfg(program, &wiring);
+}
+
+Program *program_lower(Arena *arena, Facts *facts) {
+    Program *program = ARENA_NEW(arena, Program);
+    *program = (Program){.arena = arena, .facts = facts};
+    const Webs *webs = facts_webs(facts);
+    Lowering l = {.program = program,
+                  .facts = facts,
+                  .webs = webs,
+                  .same_web = none_array(arena, webs->count),
+                  .variable_of = none_array(arena, webs->count),
+                  .live = set_new(arena, facts->accesses.value_count)};
+    join_accumulators(&l);
+    lower_blocks(&l);
+    return program;
+}
