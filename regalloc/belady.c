@@ -53,7 +53,7 @@ static void add_store(Spiller *s, uint32_t variable, uint32_t instruction, Actio
     VEC_PUSH(s->program->arena, out, action_new(s->program, DO_STORE, instruction, variable, NONE));
 }
 
-// The paper's `limit`. Returns the victim, or NONE if all residents are locked.
+// There is always one that is not locked, as no instruction needs more than K by itself.
 static uint32_t farthest_resident(const Spiller *s) {
     uint32_t victim = NONE;
     EACH_ID (variable, s->resident)
@@ -63,6 +63,7 @@ static uint32_t farthest_resident(const Spiller *s) {
     return victim;
 }
 
+// The paper's `limit`.
 static void evict_until_it_fits(Spiller *s, uint32_t instruction, uint32_t position, Actions *out) {
     while (s->slots > s->program->limit) {
         uint32_t victim = farthest_resident(s), distance = s->next_use[victim] - position;

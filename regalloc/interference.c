@@ -8,7 +8,7 @@
 #include <math.h>
 
 // About half a gigabyte.
-enum { MOST_EDGES = 30000000, DEEPEST_LOOP = 8 };
+enum { MOST_EDGES = 30000000 };
 
 static void interfere_with_all(Interference *graph, uint32_t value, const SparseSet *live) {
     EACH_ID (other, *live)
@@ -47,7 +47,7 @@ static bool add_block(Interference *graph, const Liveness *liveness, uint32_t id
                       SparseSet *spare) {
     Program *program = graph->program;
     const ProgramBlock *block = &program->blocks.items[id];
-    double cost = pow(10, MIN(block->depth, DEEPEST_LOOP));
+    double cost = block_frequency(block);
     uint32_t number = program->cfg.blocks[id].first, in, out;
     set_assign(live, lists_at(liveness->live_in, id));
     add_late_arrivals(graph, liveness, id, live, spare);

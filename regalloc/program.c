@@ -1,5 +1,7 @@
 #include "regalloc/program.h"
 
+#include <math.h>
+
 static Accesses number_actions(Arena *arena, Program *program) {
     Accesses accesses = {.value_count = program->values.count};
     for (uint32_t b = 0; b < program->blocks.count; b++) {
@@ -102,6 +104,11 @@ uint32_t action_need(const Program *program, const Action *action) {
             writes += width_of(program, mention->out);
     }
     return MAX(reads, writes);
+}
+
+double block_frequency(const ProgramBlock *block) {
+    enum { DEEPEST_LOOP = 8 };
+    return pow(10, MIN(block->depth, DEEPEST_LOOP));
 }
 
 uint32_t slots_used(const Program *program, RegisterClass class) {

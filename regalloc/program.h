@@ -146,6 +146,9 @@ bool is_plain_copy(const Program *program, const Action *action, uint32_t *in, u
 // The slots that an action needs even if all else is in memory.
 uint32_t action_need(const Program *program, const Action *action);
 
+// A guess at how often a block runs: ten times for each loop around it.
+double block_frequency(const ProgramBlock *block);
+
 // One more than the highest slot that a class has taken.
 uint32_t slots_used(const Program *program, RegisterClass class);
 

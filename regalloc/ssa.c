@@ -23,6 +23,7 @@ bool allocate_by_ssa(Program *program) {
                 "Spilling: %u registers are needed at once, and there are %u.", flow.peak,
                 program->limit);
         spill_by_next_use(program, &flow);
+        place_stores(program);
     } else {
         NARRATE(program, DECISION_ROUND, IN_GENERAL,
                 "Spilling: no more than %u registers are needed at once, so there is none to do.",

@@ -17,6 +17,9 @@ void next_uses_beyond(const Program *program, const Flow *flow, const uint32_t *
 // belady.c
 void spill_by_next_use(Program *program, const Flow *flow);
 
+// store_placement.c
+void place_stores(Program *program);
+
 // ssa_construction.c
 void construct_ssa(Program *program);
 
