@@ -53,12 +53,16 @@ static void add_store(Spiller *s, uint32_t variable, uint32_t instruction, Actio
     VEC_PUSH(s->program->arena, out, action_new(s->program, DO_STORE, instruction, variable, NONE));
 }
 
+static double price_of(const Spiller *s, uint32_t variable) {
+    return spill_price(s->program, variable, -(double)s->next_use[variable]);
+}
+
 // There is always one that is not locked, as no instruction needs more than K by itself.
 static uint32_t farthest_resident(const Spiller *s) {
     uint32_t victim = NONE;
     EACH_ID (variable, s->resident)
         if (!set_has(&s->locked, variable) &&
-            (victim == NONE || s->next_use[variable] > s->next_use[victim]))
+            (victim == NONE || price_of(s, variable) < price_of(s, victim)))
             victim = variable;
     return victim;
 }
@@ -171,15 +175,16 @@ static void run_block(Spiller *s, uint32_t id) {
 }
 
 typedef struct {
-    uint32_t variable, rank, distance;
+    uint32_t variable;
+    bool can_wait;
+    double price;
 } Applicant;
 
 static int compare_applicants(const void *first, const void *second) {
     const Applicant *a = first, *b = second;
-    if (a->rank != b->rank)
-        return ORDER(a->rank, b->rank);
-    return a->distance != b->distance ? ORDER(a->distance, b->distance)
-                                      : ORDER(a->variable, b->variable);
+    if (a->can_wait != b->can_wait)
+        return ORDER(a->can_wait, b->can_wait);
+    return a->price != b->price ? ORDER(b->price, a->price) : ORDER(a->variable, b->variable);
 }
 
 // Counts over the predecessors that have been run, and returns how many those are.
@@ -208,9 +213,13 @@ static void choose_entry_state(Spiller *s, uint32_t block) {
     int64_t spare = is_header ? (int64_t)program->limit - s->loop_peak[loop] : INT32_MAX;
     EACH_ID (variable, lists_at(s->flow->liveness.live_in, block)) {
         uint32_t distance = distances[variable_at];
-        bool is_first = is_header ? distance < LOOP_EXIT_DISTANCE : s->votes[variable] == polled;
+        bool is_first = value_at(program, variable)->reluctance ||
+                        (is_header ? distance < LOOP_EXIT_DISTANCE : s->votes[variable] == polled);
+        is_first &= is_header || s->votes[variable];
         if (is_first || s->votes[variable])
-            VEC_PUSH(s->arena, &applicants, (Applicant){variable, !is_first, distance});
+            VEC_PUSH(s->arena, &applicants,
+                     (Applicant){variable, !is_first,
+                                 spill_price(program, variable, -(double)distance)});
         spare += is_first ? 0 : width_of(program, variable);
     }
     VEC_SORT(&applicants, compare_applicants);
@@ -220,7 +229,7 @@ static void choose_entry_state(Spiller *s, uint32_t block) {
     s->slots = 0;
     VEC_EACH (applicant, &applicants) {
         uint32_t variable = applicant->variable, width = width_of(program, variable);
-        if (s->slots + width > program->limit || (applicant->rank && (spare -= width) < 0))
+        if (s->slots + width > program->limit || (applicant->can_wait && (spare -= width) < 0))
             continue;
         admit(s, variable);
         // If the loop may change it, a copy in memory would have to be renewed on every trip.

@@ -15,8 +15,6 @@
 #include "regalloc/slots.h"
 #include "support/union_find.h"
 
-#include <math.h>
-
 typedef struct {
     Arena *arena;
     Program *program;
@@ -50,12 +48,17 @@ static uint32_t easiest_node(Colourer *c) {
     return NONE;
 }
 
+static double price_of(const Colourer *c, uint32_t node) {
+    return spill_price(c->program, node, c->graph.nodes[node].spill_cost);
+}
+
 // Chaitin's choice: cheap to spill, and in the way of many.
 static uint32_t spill_candidate(const Colourer *c) {
     uint32_t best = c->remaining.items[0];
     double best_ratio = INFINITY;
     EACH_ID (node, c->remaining) {
-        double ratio = c->graph.nodes[node].spill_cost / c->graph.nodes[node].demand;
+        const GraphNode *candidate = &c->graph.nodes[node];
+        double ratio = spill_price(c->program, node, candidate->spill_cost / candidate->demand);
         if (ratio < best_ratio) {
             best = node;
             best_ratio = ratio;
@@ -124,22 +127,26 @@ static void spill_node(Colourer *c, uint32_t id, const char *why) {
     }
 }
 
-// Spill code must have registers, so it evicts neighbours. A narrower temporary just chooses again.
-static uint32_t make_room_for_temporary(Colourer *c, uint32_t node) {
+// Spill code must have registers, and a product should, so these evict cheaper neighbours. A
+// narrower temporary just chooses again. Returns the slot, or NONE.
+static uint32_t evict_neighbours(Colourer *c, uint32_t node) {
     Program *program = c->program;
     uint32_t width = width_of(program, node);
     double price;
     uint32_t slot = survey_cheapest(&c->survey, width, &price);
+    if (price >= spill_price(program, node, 0))
+        return NONE;
     EACH_ID (neighbour, c->graph.nodes[node].neighbours) {
         Value *other = value_at(program, neighbour);
-        if (slot == NONE || other->slot == NONE ||
-            !slots_overlap(slot, width, other->slot, other->width))
+        if (other->slot == NONE || !slots_overlap(slot, width, other->slot, other->width))
             continue;
         other->slot = NONE;
         if (other->is_temporary)
             VEC_PUSH(c->arena, &c->stack, neighbour);
         else
-            spill_node(c, neighbour, "spill code needs its register");
+            spill_node(c, neighbour,
+                       format_string(c->arena, "%s, which cannot go to memory, needs its register",
+                                     name_of(program, node)));
     }
     return slot;
 }
@@ -148,8 +155,9 @@ static void survey_neighbours(Colourer *c, uint32_t node) {
     survey_clear(&c->survey);
     EACH_ID (neighbour, c->graph.nodes[node].neighbours) {
         const Value *other = value_at(c->program, neighbour);
-        bool steps_aside = other->is_temporary && other->width < width_of(c->program, node);
-        survey_add(&c->survey, neighbour, steps_aside ? 0 : c->graph.nodes[neighbour].spill_cost);
+        bool steps_aside = other->is_temporary && value_at(c->program, node)->is_temporary &&
+                           other->width < width_of(c->program, node);
+        survey_add(&c->survey, neighbour, steps_aside ? 0 : price_of(c, neighbour));
     }
 }
 
@@ -161,11 +169,13 @@ static bool select_colours(Colourer *c) {
         Value *value = value_at(program, id);
         survey_neighbours(c, id);
         uint32_t slot = choose_slot(c, id);
+        if (slot == NONE)
+            slot = evict_neighbours(c, id);
         if (slot == NONE && !value->is_temporary) {
             spill_node(c, id, "it was the cheapest candidate, and its neighbours left it no room");
             continue;
         }
-        if (slot == NONE && (slot = make_room_for_temporary(c, id)) == NONE)
+        if (slot == NONE)
             return give_up(program, node->instruction, "its operands cannot all be aligned");
         value->slot = slot;
         EACH_ID (member, node->members)

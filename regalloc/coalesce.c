@@ -60,6 +60,8 @@ static void merge(Coalescer *c, uint32_t kept, uint32_t gone) {
         VEC_PUSH(graph->arena, &into->members, member);
     EACH_ID (partner, from->partners)
         VEC_PUSH(graph->arena, &into->partners, partner);
+    Value *merged = value_at(graph->program, kept);
+    merged->reluctance = MAX(merged->reluctance, value_at(graph->program, gone)->reluctance);
     into->spill_cost += from->spill_cost;
     union_merge(graph->merged_into, kept, gone);
     *from = (GraphNode){0};

@@ -5,8 +5,6 @@
 // allocators.
 #include "regalloc/interference.h"
 
-#include <math.h>
-
 // About half a gigabyte.
 enum { MOST_EDGES = 30000000 };
 
@@ -88,8 +86,6 @@ static void finish_node(Interference *graph, uint32_t value, SparseSet *seen) {
             node->demand += slots_denied(graph->program, value, neighbour);
         }
     node->neighbours.count = seen->count;
-    if (value_at(graph->program, value)->is_temporary)
-        node->spill_cost = INFINITY;
 }
 
 bool interference_build(Arena *arena, Program *program, const Flow *flow, Interference *graph) {

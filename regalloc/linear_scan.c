@@ -11,7 +11,6 @@
 #include "regalloc/ranges.h"
 #include "regalloc/slots.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -43,6 +42,11 @@ static bool are_rivals(const Scan *s, const Interval *current, const Interval *a
     return lifetimes_overlap(&s->lifetimes[current->value], &s->lifetimes[active->value]);
 }
 
+// The later an interval ends, the cheaper it is to spill.
+static double price_of(const Scan *s, const Interval *interval) {
+    return spill_price(s->program, interval->value, -(double)interval->end);
+}
+
 // This also drops the intervals that have lost their slots to a spill.
 static void expire_old_intervals(Scan *s, const Interval *current) {
     Program *program = s->program;
@@ -64,9 +68,9 @@ static void expire_old_intervals(Scan *s, const Interval *current) {
 
 static void spill(Scan *s, const Interval *victim, const Interval *current) {
     note_spill(s->program, victim->value, instruction_at_point(s, current->start),
-               "%s finds no room at line %u, and %s ends last, at line %u",
+               "%s finds no room at line %u, and of those that can go, %s ends last, at line %u",
                name_of(s->program, current->value), line_at_point(s, current->start),
-               victim == current ? "itself" : name_of(s->program, victim->value),
+               victim == current ? "it" : name_of(s->program, victim->value),
                line_at_point(s, victim->end));
     value_at(s->program, victim->value)->slot = NONE;
     VEC_PUSH(s->arena, &s->spilled, victim->value);
@@ -77,7 +81,7 @@ static uint32_t spill_at_interval(Scan *s, const Interval *current) {
     bool can_be_spilled = !value_at(s->program, current->value)->is_temporary;
     double price;
     uint32_t slot = survey_cheapest(&s->survey, current->width, &price);
-    if (can_be_spilled && (slot == NONE || -price <= current->end)) {
+    if (can_be_spilled && (slot == NONE || price_of(s, current) <= price)) {
         spill(s, current, current);
         return NONE;
     }
@@ -94,13 +98,10 @@ static bool scan(Scan *s, const Intervals *intervals) {
     VEC_EACH (current, intervals) {
         expire_old_intervals(s, current);
 
-        // The later an interval ends, the cheaper it is to evict.
         survey_clear(&s->survey);
         VEC_EACH (active, &s->active)
             if (are_rivals(s, current, active))
-                survey_add(&s->survey, active->value,
-                           value_at(program, active->value)->is_temporary ? INFINITY
-                                                                          : -(double)active->end);
+                survey_add(&s->survey, active->value, price_of(s, active));
         Value *value = value_at(program, current->value);
         uint32_t instruction = instruction_at_point(s, current->start);
         value->slot = survey_lowest_free(&s->survey, current->width);

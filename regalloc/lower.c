@@ -40,6 +40,8 @@ static uint32_t variable_for(Lowering *l, uint32_t web, uint32_t reg) {
         (Value){.name = *times > 1 ? format_string(program->arena, "%s#%u", name, *times) : name,
                 .variable = *variable,
                 .reg = reg,
+                .web = web,
+                .reluctance = reluctance_to_spill(program->fusion, web),
                 .class = slots ? CLASS_GENERAL : CLASS_PREDICATE,
                 .width = MAX(slots, 1),
                 .slot = NONE});
@@ -220,7 +222,7 @@ static void lower_blocks(Lowering *l) {
 
 Program *program_lower(Arena *arena, Facts *facts) {
     Program *program = ARENA_NEW(arena, Program);
-    *program = (Program){.arena = arena, .facts = facts};
+    *program = (Program){.arena = arena, .facts = facts, .fusion = fusion_analyse(facts)};
     const Webs *webs = facts_webs(facts);
     Lowering l = {.program = program,
                   .facts = facts,

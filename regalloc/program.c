@@ -1,7 +1,5 @@
 #include "regalloc/program.h"
 
-#include <math.h>
-
 static Accesses number_actions(Arena *arena, Program *program) {
     Accesses accesses = {.value_count = program->values.count};
     for (uint32_t b = 0; b < program->blocks.count; b++) {

@@ -10,6 +10,8 @@
 
 #include "regalloc/allocation.h"
 
+#include <math.h>
+
 // Each class is allocated in a run of its own, and only general values are ever spilled. Pinned
 // values belong to instructions that go on using them in the background, so they must not move.
 typedef enum { CLASS_GENERAL, CLASS_PREDICATE, CLASS_PINNED } RegisterClass;
@@ -18,11 +20,13 @@ typedef enum { CLASS_GENERAL, CLASS_PREDICATE, CLASS_PINNED } RegisterClass;
 typedef struct {
     const char *name;
     uint32_t variable;
-    uint32_t reg; // in the input
+    uint32_t reg, web; // in the input
     RegisterClass class;
     uint32_t width;    // in slots: a power of two
     uint32_t slot;     // NONE until it has one
     bool is_temporary; // it carries a spilled variable to or from one instruction
+
+    uint32_t reluctance; // to spill it, which outranks any cost; see products.c
 
     // Of a variable that has been in memory.
     const char *why_spilled;
@@ -71,6 +75,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Facts *facts;
+    Fusion *fusion;
     VEC(Value) values;
     uint32_t variable_count;
     VEC(ProgramBlock) blocks; // the reachable ones, in reverse postorder
@@ -104,6 +109,15 @@ bool allocate_by_ssa(Program *program);
 // spill_everywhere.c: keeps these variables in memory, but for a temporary at each mention.
 void spill_everywhere(Program *program, const IdVec *variables);
 
+// products.c
+typedef struct {
+    FusionPair pair;
+    const char *cause;
+} FusionRisk;
+
+uint32_t reluctance_to_spill(const Fusion *fusion, uint32_t web);
+FusionRisk find_fusion_risk(const Program *program);
+
 // emit.c: fills in the edits and the counts of what was added.
 void program_emit(Arena *arena, const Program *program, Allocation *allocation);
 
@@ -117,6 +131,12 @@ static inline uint32_t width_of(const Program *program, uint32_t value) {
 
 static inline const char *name_of(const Program *program, uint32_t value) {
     return value_at(program, value)->name;
+}
+
+// What it costs to spill a value, given the allocator's own measure of that.
+static inline double spill_price(const Program *program, uint32_t value, double cost) {
+    const Value *spilled = value_at(program, value);
+    return spilled->is_temporary ? INFINITY : spilled->reluctance * 1e13 + cost;
 }
 
 // Whether the run in progress is concerned with a value, which may be NONE.

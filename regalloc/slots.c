@@ -1,7 +1,5 @@
 #include "regalloc/slots.h"
 
-#include <math.h>
-
 SlotSurvey survey_new(Arena *arena, const Program *program) {
     return (SlotSurvey){program, set_new(arena, program->limit),
                         ARENA_ARRAY(arena, double, program->limit)};

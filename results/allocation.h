@@ -3,6 +3,7 @@
 //   lower_bound   the peak of liveness: no allocation without spills can use fewer registers
 //   allocations   [{algorithm, limit, registers, predicates, pinned, stores, loads, copies,
 //                   coalesced, local_bytes, checked, ptxas,
+//                   fusion_risk: null or {multiply_line, add_line, cause},
 //                   spilled: [name],
 //                   spills: [{name, variable, line, reason, stores, loads}],
 //                   assignment: [{name, variable, slot, width, from_line, to_line}],
