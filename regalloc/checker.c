@@ -87,7 +87,10 @@ static Finding step_back(const Checker *c, uint32_t at, uint32_t *storage) {
         return step_over_original(c, at, *storage);
     if (step->to == *storage && step->from != NONE)
         *storage = step->from;
-    else if (step->to != NONE && overlap(c, step->to, *storage))
+    else if (step->is_swap && step->from == *storage)
+        *storage = step->to;
+    else if ((step->to != NONE && overlap(c, step->to, *storage)) ||
+             (step->is_swap && overlap(c, step->from, *storage)))
         return OVERWRITTEN;
     return GOES_ON;
 }

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     uint32_t origin;   // the original instruction that this is; NONE if it was added
     uint32_t to, from; // of one that was added: storage, or NONE. A constant comes from NONE.
+    bool is_swap;      // the first of three xors that exchange `to` and `from`
 } Counterpart;
 
 typedef struct {

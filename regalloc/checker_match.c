@@ -4,11 +4,14 @@
 
 #include <stdlib.h>
 
+enum { SWAP_LENGTH = 3 };
+
 typedef struct {
     Arena *arena;
     const Claim *claim;
     Match *match;
-    NumberMap cells; // (offset, bytes) to storage
+    bool *is_labelled; // by instruction
+    NumberMap cells;   // (offset, bytes) to storage
 } Matcher;
 
 // A register's slot is the number that its name ends in.
@@ -73,6 +76,33 @@ static bool read_added(Matcher *m, const Instruction *added, Counterpart *counte
     counterpart->from = storage_moved(m, added, &added->operands[1]);
     return counterpart->to != NONE &&
            (counterpart->from != NONE || added->operands[1].kind == OPERAND_INTEGER);
+}
+
+static bool is_added(const Claim *claim, uint32_t at) {
+    return draft_history(claim->draft, instruction_line(claim->allocated, at)).author;
+}
+
+// a ^= b; b ^= a; a ^= b, with no way in but at the top.
+static bool read_swap(Matcher *m, uint32_t at) {
+    const Function *function = m->claim->allocated;
+    uint32_t a = operand_at(&function->code.items[at], 1)->id,
+             b = operand_at(&function->code.items[at], 2)->id;
+    for (uint32_t k = 0; k < SWAP_LENGTH; k++) {
+        if (at + k == function->code.count || !is_added(m->claim, at + k) ||
+            (k && m->is_labelled[at + k]))
+            return false;
+        const Instruction *step = &function->code.items[at + k];
+        const uint32_t expected[] = {k == 1 ? b : a, a, b};
+        if (step->opcode->op != OP_XOR || step->operand_count != COUNT_OF(expected))
+            return false;
+        for (size_t i = 0; i < COUNT_OF(expected); i++)
+            if (!is_whole_register(function, step, &step->operands[i]) ||
+                step->operands[i].id != expected[i])
+                return false;
+        m->match->code[at + k] = (Counterpart){NONE, k ? NONE : a, k ? NONE : b, !k};
+    }
+    const Storage *storage = m->match->storage.items;
+    return storage[a].space == storage[b].space && storage[a].begin != storage[b].begin;
 }
 
 static bool same_operand(const Claim *claim, bool is_branch, const Operand *a, const Operand *b) {
@@ -146,11 +176,20 @@ Fault match_functions(Arena *arena, const Claim *claim, Match *match) {
     for (uint32_t reg = 0; reg < allocated->registers.count; reg++)
         VEC_PUSH(arena, &match->storage, storage_of_register(arena, allocated, reg));
 
+    m.is_labelled = ARENA_ARRAY(arena, bool, allocated->code.count + 1);
+    VEC_EACH (label, &allocated->labels)
+        if (label->kind == LABEL_CODE)
+            m.is_labelled[label->instruction] = true;
+
     uint32_t next = 0;
     for (uint32_t at = 0; at < allocated->code.count; at++) {
         const Instruction *instruction = &allocated->code.items[at];
-        match->code[at] = (Counterpart){NONE, NONE, NONE};
-        if (draft_history(claim->draft, instruction_line(allocated, at)).author) {
+        match->code[at] = (Counterpart){NONE, NONE, NONE, false};
+        if (is_added(claim, at) && instruction->opcode->op == OP_XOR) {
+            if (!read_swap(&m, at))
+                return (Fault){"an added xor is not a part of a swap", next};
+            at += SWAP_LENGTH - 1;
+        } else if (is_added(claim, at)) {
             if (!read_added(&m, instruction, &match->code[at]))
                 return (Fault){"an added instruction is not a plain move, spill or reload", next};
         } else if (next < original->code.count &&

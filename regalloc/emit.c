@@ -61,6 +61,16 @@ static void emit_move(Emitter *e, Point point, uint32_t value, const char *to, c
          bank->bits == 8 ? "u8.u8" : bank->type, to, from, what, original_name(e, value));
 }
 
+static void emit_swap(Emitter *e, Point point, uint32_t first, uint32_t second) {
+    const char *a = register_of(e, first), *b = register_of(e, second),
+               *type = bank_of(e, first)->type;
+    emit(&e->editor, point, "xor.%s %s, %s, %s; // swap %s and %s", type, a, a, b,
+         original_name(e, first), original_name(e, second));
+    emit(&e->editor, point, "xor.%s %s, %s, %s;", type, b, a, b);
+    emit(&e->editor, point, "xor.%s %s, %s, %s;", type, a, a, b);
+    e->allocation->copies += 3;
+}
+
 static void emit_added(Emitter *e, Point point, const Action *action) {
     uint32_t out = action->mentions.items[0].out, in = VEC_LAST(&action->mentions).in;
     if (in == NONE && out == NONE)
@@ -69,6 +79,8 @@ static void emit_added(Emitter *e, Point point, const Action *action) {
         emit_store(e, point, in);
     } else if (action->kind == DO_RELOAD) {
         emit_reload(e, point, out);
+    } else if (action->kind == DO_SWAP) {
+        emit_swap(e, point, action->mentions.items[1].in, in);
     } else if (action->kind == DO_RECEIVE) {
         emit_move(e, point, out, register_of(e, out), original_name(e, out), "parameter");
     } else if (action->kind == DO_DELIVER) {

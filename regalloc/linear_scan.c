@@ -25,7 +25,7 @@ typedef struct {
     Program *program;
     const Lifetime *lifetimes;
     IdVec instruction_of; // by action
-    Intervals active;
+    Intervals active;     // in order of their ends
     SlotSurvey survey;
     IdVec spilled;
 } Scan;
@@ -68,7 +68,7 @@ static void expire_old_intervals(Scan *s, const Interval *current) {
 
 static void spill(Scan *s, const Interval *victim, const Interval *current) {
     note_spill(s->program, victim->value, instruction_at_point(s, current->start),
-               "%s finds no room at line %u, and of those that can go, %s ends last, at line %u",
+               "%s finds no room at line %u, and %s is the candidate that ends last, at line %u",
                name_of(s->program, current->value), line_at_point(s, current->start),
                victim == current ? "it" : name_of(s->program, victim->value),
                line_at_point(s, victim->end));
@@ -93,6 +93,14 @@ static uint32_t spill_at_interval(Scan *s, const Interval *current) {
     return slot;
 }
 
+static void activate(Scan *s, const Interval *interval) {
+    VEC_PUSH(s->arena, &s->active, *interval);
+    Interval *place = &VEC_LAST(&s->active);
+    for (; place != s->active.items && place[-1].end > interval->end; place--)
+        place[0] = place[-1];
+    *place = *interval;
+}
+
 static bool scan(Scan *s, const Intervals *intervals) {
     Program *program = s->program;
     VEC_EACH (current, intervals) {
@@ -111,7 +119,7 @@ static bool scan(Scan *s, const Intervals *intervals) {
             return give_up(program, instruction, "its operands cannot all be aligned");
         if (value->slot == NONE)
             continue;
-        VEC_PUSH(s->arena, &s->active, *current);
+        activate(s, current);
         NARRATE(program, DECISION_ASSIGN, ABOUT(current->value, value->slot, instruction),
                 "%s lives from line %u to line %u, and takes %s.", value->name,
                 line_at_point(s, current->start), line_at_point(s, current->end),

@@ -43,6 +43,7 @@ typedef struct {
 typedef enum {
     DO_INSTRUCTION, // one of the input's
     DO_COPY,
+    DO_SWAP,        // of two values: it writes each where the other was
     DO_STORE,       // to the variable's home in local memory
     DO_RELOAD,      // from there
     DO_RECEIVE,     // from a .reg parameter

@@ -44,6 +44,8 @@ void repack(Occupants *occupants, uint32_t slot_count);
 typedef struct {
     Program *program;
     NumberMap values;
+    uint32_t slot_count;              // that the colouring takes
+    bool knows_strictness, is_strict; // whether no path reads a register before writing it
 } Placements;
 
 uint32_t placed_value(Placements *placements, uint32_t value, uint32_t slot);

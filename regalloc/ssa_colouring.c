@@ -228,7 +228,7 @@ void colour_in_dominance_order(Program *program) {
                   .live = set_new(&scratch, program->values.count),
                   .entry = ARENA_ARRAY(&scratch, IdVec, blocks),
                   .exit = ARENA_ARRAY(&scratch, IdVec, blocks)};
-    c.slot_count = c.flow.peak;
+    c.slot_count = c.placements.slot_count = c.flow.peak;
     c.holder = none_array(&scratch, c.slot_count);
     NARRATE(program, DECISION_ROUND, IN_GENERAL,
             "Colouring: visit each block after its dominators, with %u register%s.", c.slot_count,

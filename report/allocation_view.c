@@ -147,7 +147,5 @@ void print_allocations(Terminal *terminal, const Report *report, bool in_detail)
     if (!checked)
         return;
     terminal_newline(terminal);
-    terminal_paragraph(terminal, DIM, 0,
-                       "The checker proved %s: every read sees the value that it saw before.",
-                       checked == 1 ? "the allocation" : "each allocation");
+    terminal_paragraph(terminal, DIM, 0, "Checked: every read sees the value that it saw before.");
 }

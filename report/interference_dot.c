@@ -3,12 +3,11 @@
 #include "report/labels.h"
 #include "support/unicode.h"
 
-enum { TITLE_WIDTH = 72 };
+enum { TITLE_WIDTH = 72, MOST_GRAPHS = 8, MOST_EDGES_ROUTED = 100 };
 
 // PTX names have no character that DOT minds, but a demangled one may.
 static const char *plain_title(Arena *arena, const char *demangled) {
-    char *title = slice_copy(
-        arena, slice_of(printable(arena, slice_of(short_name(arena, demangled, TITLE_WIDTH)))));
+    const char *title = printable(arena, slice_of(short_name(arena, demangled, TITLE_WIDTH)));
     Buffer out = {.arena = arena};
     for (const char *at = title; *at; at++)
         buffer_print(&out, strchr("\"\\&", *at) ? "&#%d;" : "%c", *at);
@@ -78,15 +77,23 @@ Slice interference_to_dot(Arena *arena, const Report *report) {
         if (module == report->items || module->index != module[-1].index) // Once, for any --arch.
             VEC_EACH (function, &module->functions)
                 VEC_PUSH(arena, &functions, function);
+    uint64_t edges = 0;
+    VEC_EACH (function, &functions)
+        edges += (*function)->allocation->lesson->edges.count;
     Buffer out = {.arena = arena};
-    buffer_print(&out,
-                 "graph interference {\n  layout=%s; overlap=scale; outputorder=edgesfirst;\n"
-                 "  fontname=\"Helvetica\"; labelloc=t;\n"
-                 "  node [style=filled, fontname=\"Courier\", fontsize=11, margin=0.03];\n"
-                 "  edge [color=gray55, len=1.7];\n",
-                 functions.count == 1 ? "neato" : "fdp");
-    for (uint32_t graph = 0; graph < functions.count; graph++)
+    buffer_print(
+        &out,
+        "graph interference {\n  layout=%s; overlap=scale; outputorder=edgesfirst; splines=%s;\n"
+        "  fontname=\"Helvetica\"; labelloc=t;\n"
+        "  node [style=filled, fontname=\"Courier\", fontsize=11, margin=0.03];\n"
+        "  edge [color=gray55, len=1.7];\n",
+        functions.count == 1 ? "neato" : "fdp", edges <= MOST_EDGES_ROUTED ? "true" : "false");
+    for (uint32_t graph = 0; graph < MIN(functions.count, MOST_GRAPHS); graph++)
         add_graph(&out, functions.items[graph], graph, functions.count == 1);
+    if (functions.count > MOST_GRAPHS)
+        buffer_print(&out,
+                     "  label=\"The first %d of %u functions; choose others with --kernel\";\n",
+                     MOST_GRAPHS, functions.count);
     buffer_print(&out, "}\n");
     return buffer_slice(&out);
 }

@@ -69,6 +69,8 @@ static void run_added(Machine *m, const Instruction *move) {
     uint32_t token = from->kind == OPERAND_REGISTER ? m->tokens[from->id]
                      : from->kind == OPERAND_SYMBOL ? m->memory[from->value]
                                                     : 0;
+    if (move->opcode->op == OP_XOR)
+        token ^= m->tokens[move->operands[2].id];
     if (to->kind == OPERAND_REGISTER)
         put(m, to->id, token);
     else
@@ -150,7 +152,7 @@ static void assert_sound(Arena *arena, const Trial *trial, uint64_t seed) {
 static void random_functions_keep_their_values(void **state) {
     (void)state;
     const char *more = getenv("ALLOCATION_SEEDS");
-    uint32_t spills = 0, copies = 0, coalesced = 0;
+    uint32_t spills = 0, copies = 0, coalesced = 0, swaps = 0;
     for (uint64_t seed = 0; seed < (more ? strtoul(more, NULL, 10) : FUNCTIONS); seed++) {
         Arena arena = {0};
         const PtxFile *file = parse_or_fail(&arena, random_function(&arena, seed));
@@ -164,13 +166,14 @@ static void random_functions_keep_their_values(void **state) {
                 assert_sound(&arena, trial, seed);
                 assert_true(limits[i] < MOST_SLOTS || !allocation->spilled.count);
                 assert_true(allocation->spilled.count || allocation->registers >= peak);
+                swaps += strstr(trial->draft.file->source.text.data, "// swap") != NULL;
                 spills += allocation->spilled.count;
                 copies += allocation->copies;
                 coalesced += allocation->coalesced;
             }
         arena_free(&arena);
     }
-    assert_true(spills > FUNCTIONS && copies > FUNCTIONS && coalesced > FUNCTIONS);
+    assert_true(spills > FUNCTIONS && copies > FUNCTIONS && coalesced > FUNCTIONS && swaps > 10);
 }
 
 static void simple_kernels_take_their_peak(void **state) {

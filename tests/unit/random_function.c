@@ -87,6 +87,7 @@ const char *random_function(Arena *arena, uint64_t seed) {
     for (size_t kind = 0; seed % 2 && kind < COUNT_OF(kinds); kind++)
         for (uint32_t number = 0; number < kinds[kind].count; number++)
             buffer_print(&w.out, "mov.%s %s%u, 1;\n", kinds[kind].type, kinds[kind].stem, number);
+    buffer_print(&w.out, seed % 2 ? "mov.b32 %%result, 0;\n" : "\n");
     for (; w.block < w.blocks; w.block++) {
         buffer_print(&w.out, "B%u: ", w.block);
         for (uint32_t left = random_below(&w.random, LONGEST_BLOCK + 1); left; left--) {
