@@ -42,8 +42,7 @@ const char *find_injected_library(Arena *arena, Diagnostics *diagnostics) {
         if (is_regular_file(beside(arena, self, places[i])))
             return beside(arena, self, places[i]);
     fail(diagnostics, STATUS_TOOL_FAILED,
-         "%s is missing; it is built only where the CUDA toolkit's cupti.h is found, and `make "
-         "demo` fetches that",
+         "%s is missing; it is built only where the headers of CUPTI 12.4 or later are found",
          places[0]);
     return NULL;
 }

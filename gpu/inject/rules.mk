@@ -1,7 +1,8 @@
-# The library that ptxlive loads into the user's program. It needs CUDA's headers, so it is left
-# out where there are none. It takes no sanitizer: the program around it has none.
+# The library that ptxlive loads into the user's program. It needs the headers of CUDA 12.4
+# or later, and is left out without them. It takes no sanitizer: the program around it has none.
 CUDA_INCLUDE := $(shell scripts/cuda-headers)
-HAS_CUPTI := $(shell $(CC) $(CUDA_INCLUDE) -E -include cupti.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+HAS_CUPTI := $(shell $(CC) $(CUDA_INCLUDE) -E -include cupti.h -x c /dev/null 2>/dev/null | \
+    grep -q cuFuncGetParamInfo && echo yes)
 INJECT := $(if $(HAS_CUPTI),$(BUILD)/libptxlive-inject.so)
 INJECT_CFLAGS ?= -O2 -g
 INJECT_OBJECTS := $(patsubst %.c,$(BUILD)/%.pic.o,$(wildcard gpu/inject/*.c))

@@ -123,20 +123,20 @@ edit_plain() {
 @test "a CuPy kernel is captured with its source, explained and replayed" {
     needs_gpu
     python3 -c 'import cupy' || skip "there is no CuPy"
-    local program=(python3 "$ROOT/tests/gpu/frameworks.py" cupy)
+    local program=(python3 "$SAMPLES/wave.py")
     "${program[@]}" # fills its cache
     ptxlive capture -o saved -- "${program[@]}"
-    run -0 ptxlive explain saved -k shift
-    contains "$output" "shift.nvrtc.cu:3"
-    cp saved/shift.ptx same.ptx
+    run -0 ptxlive explain saved -k wave
+    contains "$output" "wave.nvrtc.cu:3"
+    cp saved/wave.ptx same.ptx
     sed 's/0d4008000000000000/0d4010000000000000/' same.ptx >wrong.ptx
-    replays shift "${program[@]}"
+    replays wave "${program[@]}"
 }
 
 @test "a Triton kernel is captured and replayed in PyTorch's pools" {
     needs_gpu
     python3 -c 'import triton' || skip "there is no Triton"
-    local program=(python3 "$ROOT/tests/gpu/frameworks.py" triton)
+    local program=(python3 "$ROOT/tests/gpu/shift.py")
     ptxlive capture -o saved -- "${program[@]}"
     cp saved/shift.ptx same.ptx
     sed 's/0f40400000/0f40800000/' same.ptx >wrong.ptx
