@@ -172,8 +172,10 @@ static void place_launches(Finder *finder, const Launched *launched) {
     Arena *arena = finder->session->arena;
     Recovery *recovery = &finder->recovery;
     IdVec known = launched->image == NONE ? (IdVec){0} : finder->modules_of[launched->image];
+
     EACH_ID (module, known)
-        if (add_launches(arena, &recovery->modules.items[module], &launched->kernel))
+        if (module < recovery->modules.count &&
+            add_launches(arena, &recovery->modules.items[module], &launched->kernel))
             return;
     VEC_EACH (module, &recovery->modules)
         if (add_launches(arena, module, &launched->kernel))

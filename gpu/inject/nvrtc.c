@@ -216,12 +216,12 @@ static int place_of(uintptr_t cookie) {
     return n;
 }
 
-EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
+EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
     (void)cookie;
     const char *name = basename(map->l_name);
     if (!strstr(name, "libnvrtc") || strstr(name, "builtins") || place_of(0) == MOST_LIBRARIES)
         return LA_FLG_BINDFROM;
-    libraries[place_of(0)] = (Library){.map = map, .space = space};
+    libraries[place_of(0)] = (Library){.map = map, .space = lmid};
     return LA_FLG_BINDTO;
 }
 
@@ -231,18 +231,18 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie) {
     return 0;
 }
 
-EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintptr_t *to,
-                                unsigned *flags, const char *name) {
-    (void)index, (void)from, (void)flags;
-    int n = place_of(*to);
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook,
+                                uintptr_t *defcook, unsigned *flags, const char *symname) {
+    (void)ndx, (void)refcook, (void)flags;
+    int n = place_of(*defcook);
     if (n == MOST_LIBRARIES || is_looking_up)
-        return symbol->st_value;
-    if (strcmp(name, "nvrtcCreateProgram") == 0)
+        return sym->st_value;
+    if (strcmp(symname, "nvrtcCreateProgram") == 0)
         return (uintptr_t)stand_ins[n].create;
-    if (strcmp(name, "nvrtcAddNameExpression") == 0)
+    if (strcmp(symname, "nvrtcAddNameExpression") == 0)
         return (uintptr_t)stand_ins[n].add_name;
-    if (strcmp(name, "nvrtcCompileProgram") == 0)
+    if (strcmp(symname, "nvrtcCompileProgram") == 0)
         return (uintptr_t)stand_ins[n].compile;
-    return strcmp(name, "nvrtcDestroyProgram") == 0 ? (uintptr_t)stand_ins[n].destroy
-                                                    : symbol->st_value;
+    return strcmp(symname, "nvrtcDestroyProgram") == 0 ? (uintptr_t)stand_ins[n].destroy
+                                                       : sym->st_value;
 }

@@ -106,7 +106,7 @@ bool wire_receive(int peer, Message *message) {
 }
 
 void message_free(Message *message) {
-    for (uint32_t i = 0; i < message->count; i++)
+    for (uint32_t i = 0; message->fields && i < message->count; i++)
         free((void *)message->fields[i].data);
     free(message->fields);
     *message = (Message){0};
