@@ -3,9 +3,15 @@
 # make test       install what is missing, then run all tests, also under ASan and UBSan
 # make test-gpu   run rewritten kernels on a GPU, and compare their bits with the originals'
 # make lint       clang-format, clang-tidy and shellcheck
+# make coverage   the share of lines that the tests run, by folder and file
+# make install    and uninstall, dist and deb: see packaging/rules.mk
 
 BUILD ?= build
-CFLAGS ?= -O3 -g -flto=auto
+# With clang, link-time optimization needs a linker plugin that may not be installed.
+ifeq ($(origin CFLAGS),undefined)
+CFLAGS := -O3 -g $(shell out=$$(mktemp) && echo 'int main(void) { return 0; }' | \
+            $(CC) -flto=auto -x c - -o "$$out" 2>/dev/null && echo -flto=auto; rm -f "$$out")
+endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -pthread
@@ -23,13 +29,13 @@ GENERATED := $(BUILD)/lexer/scanner.o $(BUILD)/parser/grammar.o
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE := $(call objects,$(FOLDERS)) $(GENERATED)
 
-.PHONY: all prerequisites demo test test-gpu test-programs lint format clean
+.PHONY: all prerequisites demo test test-gpu test-programs coverage lint format clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ptxlive
 
-# Parts with rules of their own. They may add to CORE and to `all`.
-include $(wildcard */rules.mk */*/rules.mk)
+# Parts with rules of their own. They may add to CORE and to `all`. ptxlive-* is an unpacked tarball.
+include $(filter-out ptxlive-%,$(wildcard */rules.mk */*/rules.mk))
 
 prerequisites:
 	@CC="$(CC)" scripts/setup check build
@@ -51,6 +57,12 @@ $(BUILD)/%.o: %.c | prerequisites
 $(GENERATED): %.o: %.c
 	$(COMPILE)
 
+# A tarball brings the scanner and the parser along. They serve until their sources are edited.
+ifeq ($(shell sha256sum --status -c generated/sources.sha256 2>/dev/null && echo current),current)
+$(GENERATED:.o=.c): $(BUILD)/%.c: generated/%.c | prerequisites
+	@mkdir -p $(@D)
+	cp $< $@
+else
 $(BUILD)/lexer/scanner.c: lexer/scanner.re | prerequisites
 	@mkdir -p $(@D)
 	re2c -W -Werror --no-generation-date -o $@ $<
@@ -58,6 +70,7 @@ $(BUILD)/lexer/scanner.c: lexer/scanner.re | prerequisites
 $(BUILD)/parser/grammar.c: parser/grammar.y | prerequisites
 	@mkdir -p $(@D)
 	bison -Wall -Werror -o $@ $<
+endif
 
 demo:
 	@scripts/setup install build demo
@@ -77,6 +90,11 @@ test-gpu:
 	@$(SUBMAKE) -s all
 	@nvidia-smi -L
 	@PTXLIVE=$(abspath $(BUILD)/ptxlive) bats --print-output-on-failure tests/gpu
+
+coverage:
+	@scripts/setup install build test coverage
+	@$(SUBMAKE) -s test-programs BUILD=$(BUILD)/coverage CFLAGS="-Og -g --coverage -fprofile-update=atomic"
+	@scripts/coverage $(BUILD)/coverage
 
 lint:
 	@scripts/setup install build lint
