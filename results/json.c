@@ -173,11 +173,11 @@ static json_t *module_to_json(const ModuleReport *m) {
         json_object_set_new(module, "functions", functions);
         return module;
     }
-    return json_pack("{s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "file", json_text(m->file),
-                     "index", m->index, "version", json_text(m->version), "target",
-                     json_text(m->target), "arch", json_text(m->arch), "ptxas_version",
-                     json_text(m->ptxas_version), "notes", json_texts(&m->notes), "functions",
-                     functions);
+    return json_pack("{s:o, s:i, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "file", json_text(m->file),
+                     "index", m->index, "one_of_many", m->is_one_of_many, "version",
+                     json_text(m->version), "target", json_text(m->target), "arch",
+                     json_text(m->arch), "ptxas_version", json_text(m->ptxas_version), "notes",
+                     json_texts(&m->notes), "functions", functions);
 }
 
 json_t *report_to_json(const char *command, const Report *report) {

@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# What the commands print fits docs/schema.json, and docs/json.md explains all of it.
+load helpers
+load guide
+
+SCHEMA=$ROOT/docs/schema.json
+
+valid() { "$BATS_TEST_DIRNAME/validate.py" "$SCHEMA" "$@"; }
+
+# save NAME EXIT-CODE ARGUMENT... leaves the command's document in NAME.json.
+save() {
+    local code=0
+    ptxlive "${@:3}" --json >"$1.json" || code=$?
+    same "$code" "$2"
+}
+
+# rejected FILE JQ-EDIT PROBLEM
+rejected() {
+    local said
+    jq "$2" "$1" >wrong.json
+    if said=$(valid wrong.json); then echo "accepted after $2" && return 1; fi
+    contains "$said" "$3"
+}
+
+@test "report and occupancy fit the schema" {
+    kernel k.ptx </dev/null
+    sed 's/sm_90/sm_990/' k.ptx >unknown-gpu.ptx
+    sed 's/sm_90/&, debug/' k.ptx >debug.ptx
+    save assembled 0 report "$CASES"/reported/occupancy-*.ptx k.ptx --sms 10 --grid 7
+    save analysed 0 report "$CASES"/{syntax,liveness,lenient} "$SAMPLES" unknown-gpu.ptx debug.ptx --no-ptxas
+    save logs 0 report "$CASES"/logs/*.log
+    save nothing 1 report absent.ptx
+    save calculated 0 occupancy --arch sm_10 --registers 24 --block 128 --shared 1636 --sms 16
+    save too-big 0 occupancy --arch sm_90 --registers 255 --block 1024 --shared 300000
+    holds too-big.json '.cannot_run != null'
+    valid ./*.json
+}
+
+@test "annotate and explain fit the schema" {
+    compile "$CASES/local-memory/causes.cu" -lineinfo
+    compile "$SAMPLES/rotate.cu" -lineinfo
+    compile "$KERNELS/lbm.cu" -lineinfo
+    for view in ptx source sass; do save $view 0 annotate rotate.ptx --view $view; done
+    save causes 0 explain causes.ptx --no-ptxas
+    save advice 0 explain rotate.ptx
+    save spills 0 explain lbm.ptx -Xptxas -maxrregcount=32
+    save no-lines 0 explain "$SAMPLES/sum.ptx"
+    holds advice.json '[.modules[].functions[].advice[]] != []'
+    holds spills.json '[.modules[].functions[].local_memory[].sites[]?] != []'
+    valid ./*.json
+}
+
+@test "diff, check and rewrite fit the schema" {
+    compile "$KERNELS/lbm.cu" -lineinfo
+    compile "$SAMPLES/slowdown/before.cu" -lineinfo
+    compile "$SAMPLES/slowdown/after.cu" -lineinfo
+    save baseline 0 report after.ptx
+    save diff 0 diff before.ptx lbm.ptx
+    save logs 0 diff "$CASES"/logs/{old,interleaved}.log
+    save passed 0 check before.ptx --max-spill 0
+    save failed 1 check lbm.ptx --baseline baseline.json --max-registers 16 --min-occupancy 99 --block 128
+    save applied 0 rewrite before.ptx -e 'block 128' -e 'barrier every 1 loads'
+    save refused 1 rewrite before.ptx -e 'local to shared'
+    holds diff.json '[.pairs[].source_lines[]] != []'
+    holds failed.json '[.violations[].against] | unique == ["baseline", "budget"]'
+    valid ./*.json
+}
+
+@test "the schema rejects wrong documents" {
+    save report 0 report "$SAMPLES/sum.ptx"
+    local f='.modules[0].functions[0]'
+    rejected report.json '.schema = 2' "1 was expected"
+    rejected report.json '.command = "other"' "is not one of"
+    rejected report.json '.command = "annotate"' "'code' is a required property"
+    rejected report.json '.command = "diff"' "'pairs' is a required property"
+    rejected report.json "del($f.peak)" "'peak' is a required property"
+    rejected report.json "$f.ptxas.registers = \"many\"" "ptxas.registers: 'many' is not of type"
+    rejected report.json "$f.ptxas.stack = -1" "less than the minimum"
+    rejected report.json "$f.occupancy.percent = 101" "greater than the maximum"
+    rejected report.json "$f.occupancy.limited_by = [\"luck\"]" "'luck' is not one of"
+    rejected report.json "$f.peak.name = 1" "peak.name: the schema lacks this field"
+}
+
+@test "every command with --json is in the schema, and every field of it in the reference" {
+    for command in $(ptxlive --help | awk '/^  [a-z]/ { print $1 }'); do
+        [[ $(ptxlive "$command" --help) != *'  --json '* ]] ||
+            holds "$SCHEMA" "any(.allOf[]; .if.properties.command.const == \"$command\")"
+    done
+    words=$(jq -r '.. | objects | (.properties // {} | keys[]), .enum[]?' "$SCHEMA" | sort -u)
+    contains "$words" spill_stores
+    for word in $words; do
+        grep -qE "\`$word\`|^## (.* )?$word( |\$)" "$ROOT/docs/json.md" || { echo "docs/json.md lacks $word" && false; }
+    done
+}
+
+# Version 0.1.0 wrote the report in tests/released, and applied the script. Neither may be changed.
+
+@test "a released report still opens whole, and serves diff and check" {
+    saved=$ROOT/tests/released/report.json
+    valid "$saved"
+    ptxlive report "$saved" --json | cmp - "$saved"
+    run -0 ptxlive report "$saved"
+    contains "$(tr -s ' ' <<<"$output")" "gather 97 10 32 (27-38) 32 - - - 100%"
+    ptxlive diff "$saved" "$saved" --json >diff.json
+    same "$(jq -cS '[.pairs[] | select(.changed | not) | .old] | sort' diff.json)" \
+        "$(jq -cS '[.modules[].functions[]] | sort' "$saved")"
+    save check 1 check "$saved" --baseline "$saved" --max-stack 0
+    holds check.json '.compared == .checked and ([.violations[].value] | unique) == [40, 80]'
+}
+
+@test "a released step script still applies, step for step" {
+    script=$ROOT/tests/released/tune.steps
+    compile "$ROOT/tests/released/kernels.cu" -lineinfo
+    save tuned 0 rewrite kernels.ptx -f "$script"
+    same "$(jq -r '.steps[] | select(.applied) | .step' tuned.json)" "$(grep '^[a-z]' "$script")"
+}
+
+@test "the reference's example holds" {
+    PAGE=docs/json.md follow_guide ""
+}
