@@ -10,7 +10,7 @@ function literal(text,    result, i, c) {
 }
 
 function end_list() {
-    if (in_list) print ".EE\n.RE"
+    if (in_list) print ".fi\n.RE"
     in_list = 0
 }
 
@@ -56,7 +56,7 @@ starts_paragraph {
 }
 
 /^  / {
-    if (!in_list) print ".RS\n.EX"
+    if (!in_list) print ".RS\n.nf"
     in_list = 1
     print literal(substr($0, 3))
     next
@@ -64,6 +64,7 @@ starts_paragraph {
 
 {
     end_list()
+    if (/^[A-Z][A-Za-z ]*: /) print ".br"
     print literal($0)
 }
 

@@ -9,7 +9,7 @@ TARBALL := $(BUILD)/ptxlive-$(VERSION).tar.gz
 
 .PHONY: install uninstall dist deb
 
-all: $(BUILD)/ptxlive.1
+all test-programs: $(BUILD)/ptxlive.1
 
 $(BUILD)/ptxlive.1: $(BUILD)/ptxlive packaging/manual packaging/manual.awk packaging/ptxlive.1.in
 	packaging/manual $< >$@
