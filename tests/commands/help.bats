@@ -33,10 +33,10 @@ offers() {
         contains "$help" "usage: ptxlive $command "
         example=$(sed -n "s/^example: ptxlive $command //p" <<<"$help")
         [[ -n $example ]]
-        # Its files are not here, but the call must not be a wrong one.
+        # Its files are not here, but the call must not be a wrong one. A program's own 2 may come through.
         mapfile -t words < <(xargs -n 1 printf '%s\n' <<<"${example%% | *}")
         run ptxlive "$command" "${words[@]}"
-        ((status == 0 || status == 1 || status == 3)) || { echo "$command: $output" && false; }
+        [[ $status == [013] || $status == 2 && $output != *"ptxlive: error"* ]] || { echo "$command" && false; }
     done
 }
 

@@ -66,6 +66,24 @@ rejected() {
     valid ./*.json
 }
 
+@test "alloc fits the schema" {
+    save roomy 0 alloc "$SAMPLES/sum.ptx" --registers 32 --algorithm briggs -o out.ptx
+    save traced 0 alloc "$SAMPLES/sum.ptx" --registers 5 --trace
+    holds traced.json '[.modules[].functions[].allocations[] | .spills != [] and .steps != []] == [true, true, true]'
+    valid ./*.json
+}
+
+@test "the schema takes the documents of bench and tune, and no others for them" {
+    jq -n '{schema: 1, command: "bench", device: "a GPU", kernel: "k", variants: [
+        {name: "original", steps: [], status: "ok", microseconds: 2.5, low: 2, high: 3, speedup: 1, identical: true},
+        {name: "b.ptx", steps: [], status: "faulted", microseconds: null, low: null, high: null, speedup: null,
+         identical: null}]}' >bench.json
+    jq '.command = "tune" | .best = .variants[0]' bench.json >tune.json
+    valid bench.json tune.json
+    rejected tune.json 'del(.best)' "'best' is a required property"
+    rejected bench.json '.variants[1].status = "lost"' "'lost' is not one of"
+}
+
 @test "the schema rejects wrong documents" {
     save report 0 report "$SAMPLES/sum.ptx"
     local f='.modules[0].functions[0]'
@@ -86,7 +104,7 @@ rejected() {
         [[ $(ptxlive "$command" --help) != *'  --json '* ]] ||
             holds "$SCHEMA" "any(.allOf[]; .if.properties.command.const == \"$command\")"
     done
-    words=$(jq -r '.. | objects | (.properties // {} | keys[]), .enum[]?' "$SCHEMA" | sort -u)
+    words=$(jq -r '.. | objects | (.properties // {} | keys[]), (.enum[]? | strings)' "$SCHEMA" | sort -u)
     contains "$words" spill_stores
     for word in $words; do
         grep -qE "\`$word\`|^## (.* )?$word( |\$)" "$ROOT/docs/json.md" || { echo "docs/json.md lacks $word" && false; }

@@ -53,7 +53,9 @@ def main(schema_file: str, *files: str) -> bool:
     failed = not files
     for file in files:
         document = json.loads(Path(file).read_bytes())
-        problems = [f"{error.json_path}: {error.message:.200}" for error in root.iter_errors(document)]
+        problems = [
+            f"{error.json_path}: {error.message:.200}" for error in root.iter_errors(document)
+        ]
         for problem in problems or unknown_fields(root, [schema], document, "$"):
             print(f"{file}: {problem}")
             failed = True
