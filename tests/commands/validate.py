@@ -16,9 +16,7 @@ from jsonschema import Draft202012Validator
 Schema = dict[str, Any]
 
 
-def parts(
-    root: Draft202012Validator, schema: Schema, value: object
-) -> Iterator[Schema]:
+def parts(root: Draft202012Validator, schema: Schema, value: object) -> Iterator[Schema]:
     """The schema, and all that it brings to bear on the same value."""
     yield schema
     others = list(schema.get("allOf", []))
@@ -41,9 +39,7 @@ def unknown_fields(
             yield from unknown_fields(root, inner, item, f"{path}[{index}]")
     elif isinstance(value, dict):
         for key, item in value.items():
-            inner = [
-                s["properties"][key] for s in schemas if key in s.get("properties", {})
-            ]
+            inner = [s["properties"][key] for s in schemas if key in s.get("properties", {})]
             if inner:
                 yield from unknown_fields(root, inner, item, f"{path}.{key}")
             else:
@@ -58,8 +54,7 @@ def main(schema_file: str, *files: str) -> bool:
     for file in files:
         document = json.loads(Path(file).read_bytes())
         problems = [
-            f"{error.json_path}: {error.message:.200}"
-            for error in root.iter_errors(document)
+            f"{error.json_path}: {error.message:.200}" for error in root.iter_errors(document)
         ]
         for problem in problems or unknown_fields(root, [schema], document, "$"):
             print(f"{file}: {problem}")
