@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""validate.py SCHEMA DOCUMENT...   prints what is wrong with each document, and fails if anything is
+"""validate.py SCHEMA DOCUMENT...   prints what is wrong with each, and fails if anything is
 
 The schema lets unknown fields through, for the sake of later versions. Here they are errors too,
 so that a new field cannot be left out of it.
