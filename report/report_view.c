@@ -34,9 +34,10 @@ static void add_ptxas_cells(Table *table, const FunctionReport *function) {
     table_cell(table, PLAIN, has_own ? bytes_text(arena, r->shared) : "");
 }
 
-static const char *estimate_text(Arena *arena, const Estimate *estimate) {
+static const char *estimate_text(Arena *arena, const FunctionReport *function) {
+    const Estimate *estimate = function->estimate;
     if (!estimate || estimate->registers == UNKNOWN)
-        return estimate ? "?" : "";
+        return function->is_kernel ? "?" : "";
     return format_string(arena, "%" PRId64 " (%" PRId64 "-%" PRId64 ")", estimate->registers,
                          estimate->low, estimate->high);
 }
@@ -48,7 +49,7 @@ static void add_function(Table *table, const FunctionReport *function, Columns c
     if (columns.analysis) {
         table_cell(table, PLAIN, figure_text(arena, function->declared));
         table_cell(table, PLAIN, figure_text(arena, function->peak.registers));
-        table_cell(table, PLAIN, estimate_text(arena, function->estimate));
+        table_cell(table, PLAIN, estimate_text(arena, function));
     }
     if (columns.ptxas)
         add_ptxas_cells(table, function);
@@ -131,13 +132,13 @@ static void print_advice(Terminal *terminal, const ModuleReport *module) {
                            given - MOST_ADVICE);
 }
 
-// A saved report or a log has no PTX to explain, so it gets no such pointer.
+// A log has no PTX to explain, so it gets no such pointer.
 static void print_stack_pointers(Terminal *terminal, const ModuleReport *module) {
     enum { MOST_POINTERS = 3 };
     uint32_t given = 0;
     VEC_EACH (function, &module->functions) {
         if (!function->is_kernel || function->ptxas.stack <= 0 || function->declared == UNKNOWN ||
-            function->saved || given++ >= MOST_POINTERS)
+            given++ >= MOST_POINTERS)
             continue;
         terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain -k %.*s`",
                            short_name(terminal->arena, function->demangled, terminal->width / 3),

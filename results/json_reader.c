@@ -192,6 +192,7 @@ static ModuleReport read_module(Reader *reader, json_t *object) {
     int64_t index = figure(reader, object, "index");
     ModuleReport module = {.file = required_text(reader, object, "file"),
                            .index = (uint32_t)MAX(index, 1),
+                           .is_one_of_many = json_is_true(json_object_get(object, "one_of_many")),
                            .version = text(reader, object, "version"),
                            .target = text(reader, object, "target"),
                            .arch = text(reader, object, "arch"),
@@ -260,13 +261,14 @@ static size_t next_document(Slice text, size_t offset) {
     return text.length;
 }
 
+// Older reports do not say which modules are one of many.
 static void mark_shared_files(Arena *arena, Report *report) {
     NameMap with_many = {0};
     VEC_EACH (module, report)
         if (module->index > 1)
             *name_map_slot(arena, &with_many, slice_of(module->file)) = 0;
     VEC_EACH (module, report)
-        module->is_one_of_many = name_map_get(&with_many, slice_of(module->file)) != NONE;
+        module->is_one_of_many |= name_map_get(&with_many, slice_of(module->file)) != NONE;
 }
 
 bool report_from_json(Arena *arena, const char *name, Slice bytes, Report *report,
