@@ -47,18 +47,23 @@ const char *find_injected_library(Arena *arena, Diagnostics *diagnostics) {
     return NULL;
 }
 
+static const char *cupti_near(Arena *arena, const char *program, const char *folder) {
+    glob_t matches;
+    if (!program || glob(format_string(arena, "%s/libcupti.so*", beside(arena, program, folder)), 0,
+                         NULL, &matches))
+        return NULL;
+    const char *found = slice_copy(arena, slice_of(matches.gl_pathv[0]));
+    globfree(&matches);
+    return found;
+}
+
 const char *find_cupti(Arena *arena) {
-    static const char *const folders[] = {"../lib64", "../lib", "../extras/CUPTI/lib64"};
+    static const char *const folders[] = {"../lib64", "../lib", "../targets/*/lib",
+                                          "../extras/CUPTI/lib64"};
     const char *tool = tool_find(arena, "ptxas"), *found = NULL;
     char *real = tool ? realpath(tool, NULL) : NULL;
-    for (size_t i = 0; real && !found && i < COUNT_OF(folders); i++) {
-        glob_t matches;
-        const char *folder = beside(arena, real, folders[i]);
-        if (glob(format_string(arena, "%s/libcupti.so*", folder), 0, NULL, &matches) != 0)
-            continue;
-        found = slice_copy(arena, slice_of(matches.gl_pathv[0]));
-        globfree(&matches);
-    }
+    for (size_t i = 0; !found && i < COUNT_OF(folders); i++)
+        found = cupti_near(arena, real, folders[i]);
     free(real);
-    return found;
+    return found ? found : cupti_near(arena, own_path(arena), "../.cuda/lib");
 }

@@ -2,6 +2,7 @@
 # What the commands print fits docs/schema.json, and docs/json.md explains all of it.
 load helpers
 load guide
+load mock
 
 SCHEMA=$ROOT/docs/schema.json
 
@@ -57,6 +58,7 @@ rejected() {
     save baseline 0 report after.ptx
     save diff 0 diff before.ptx lbm.ptx
     save logs 0 diff "$CASES"/logs/{old,interleaved}.log
+    save unbounded 1 check "$CASES/local-memory/causes.cu" --arch sm_90 --max-stack 9999
     save passed 0 check before.ptx --max-spill 0
     save failed 1 check lbm.ptx --baseline baseline.json --max-registers 16 --min-occupancy 99 --block 128
     save applied 0 rewrite before.ptx -e 'block 128' -e 'barrier every 1 loads'
@@ -73,13 +75,14 @@ rejected() {
     valid ./*.json
 }
 
-@test "the schema takes the documents of bench and tune, and no others for them" {
-    jq -n '{schema: 1, command: "bench", device: "a GPU", kernel: "k", variants: [
-        {name: "original", steps: [], status: "ok", microseconds: 2.5, low: 2, high: 3, speedup: 1, identical: true},
-        {name: "b.ptx", steps: [], status: "faulted", microseconds: null, low: null, high: null, speedup: null,
-         identical: null}]}' >bench.json
-    jq '.command = "tune" | .best = .variants[0]' bench.json >tune.json
-    valid bench.json tune.json
+@test "bench, tune and capture fit the schema" {
+    use_mock_gpu
+    kernel k.ptx <<<'st.global.u32 [%rd1], %r1;'
+    sed 's/entry k/entry j/' k.ptx >other.ptx
+    save bench 1 bench k.ptx other.ptx -k k -- program k:64
+    save tune 0 tune k.ptx --budget 1 --tolerance 1e-5 -- program noisy k:1024
+    save capture 0 capture -o saved -- program load:k.ptx k:64 j:32
+    valid ./*.json
     rejected tune.json 'del(.best)' "'best' is a required property"
     rejected bench.json '.variants[1].status = "lost"' "'lost' is not one of"
 }
