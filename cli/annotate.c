@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "driver/machine_code.h"
-#include "driver/source_pressure.h"
 #include "results/annotation_json.h"
 #include "results/source_view.h"
 #include "toolchain/tools.h"
@@ -34,24 +33,15 @@ static void note_missing_lines(Arena *arena, Report *report) {
                 add_note(arena, module, "line information is missing; compile with -lineinfo");
 }
 
-static Report measure_view(Session *session, const Inputs *inputs, Detail detail, View view) {
-    if (view != VIEW_SOURCE)
-        return measure_inputs(session, inputs, detail);
-    Strings skipped = {0};
-    Report report = measure_with_sources(session, inputs, detail, &skipped);
-    check_kernels_matched(session, &report, &skipped);
-    return report;
-}
-
 static void run(Invocation *invocation) {
     Session *session = &invocation->session;
     const Options *options = &invocation->options;
-    Detail detail = {.listing = true};
+    Detail detail = {.listing = true, .source_views = options->view == VIEW_SOURCE};
     if (!session_find_ptxas(session) ||
         (options->view == VIEW_SASS && !require_machine_code(session, &detail)))
         return;
     Inputs inputs = inputs_find(session, &options->operands);
-    Report report = measure_view(session, &inputs, detail, options->view);
+    Report report = measure_inputs(session, &inputs, detail);
     if (options->view == VIEW_SASS)
         check_machine_code(session, &report);
     if (options->view == VIEW_SOURCE && options->json)

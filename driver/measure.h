@@ -27,6 +27,7 @@ typedef void Examiner(const Measured *measured, Arena *arena, ModuleReport *repo
 // What is wanted beyond the figures.
 typedef struct {
     bool listing;
+    bool source_views;  // measure_file() alone gives none
     Inspector *inspect; // if set, each module is assembled in one run, with line information
     void *context;
     Examiner *examine; // likewise
@@ -55,6 +56,11 @@ void measurement_collect(Session *session, Measurement *measurement, Report *rep
 // Measures all inputs, on all threads. One bad input does not hide the others. Saved reports and
 // logs give their figures, unless the detail asks for code.
 Report measure_inputs(Session *session, const Inputs *inputs, Detail detail);
+
+// The same with source views. The caller checks that --kernel matched, with the names that are
+// added to `skipped`.
+Report measure_with_sources(Session *session, const Inputs *inputs, Detail detail,
+                            Strings *skipped);
 
 // Finds and measures all that the arguments hold, for the figures alone.
 Report measure_arguments(Session *session, const Strings *arguments);

@@ -2,6 +2,7 @@
 #include "driver/measure.h"
 #include "driver/progress.h"
 #include "driver/saved.h"
+#include "driver/source_pressure.h"
 #include "ptx/names.h"
 
 // The measurement lives in its own arena, and goes where that goes.
@@ -18,6 +19,9 @@ static Measurement *measure_input(Session *session, const Input *input, Detail d
     const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
     if (file)
         measure_file(session, input, file, detail, measurement);
+    if (file && detail.source_views)
+        add_source_views(&measurement->arena, &session->settings, input, file,
+                         &measurement->report);
     arena_free(&model);
     return measurement;
 }
@@ -41,7 +45,8 @@ static void measure_in_batch(void *context, uint32_t index) {
     batch->progress.done++;
 }
 
-Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
+static Report measure_batch(Session *session, const Inputs *inputs, Detail detail,
+                            Strings *skipped) {
     Batch batch = {.session = session,
                    .inputs = inputs,
                    .detail = detail,
@@ -51,14 +56,25 @@ Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
     progress_end(&batch.progress);
 
     Report report = {0};
-    Strings skipped = {0};
     for (uint32_t i = 0; i < inputs->count; i++) {
         measurement_collect(session, batch.measurements[i], &report);
         VEC_EACH (name, &batch.measurements[i]->skipped)
-            VEC_PUSH(session->arena, &skipped, *name);
+            VEC_PUSH(session->arena, skipped, *name);
     }
+    return report;
+}
+
+Report measure_inputs(Session *session, const Inputs *inputs, Detail detail) {
+    Strings skipped = {0};
+    Report report = measure_batch(session, inputs, detail, &skipped);
     check_kernels_matched(session, &report, &skipped);
     return report;
+}
+
+Report measure_with_sources(Session *session, const Inputs *inputs, Detail detail,
+                            Strings *skipped) {
+    detail.source_views = true;
+    return measure_batch(session, inputs, detail, skipped);
 }
 
 static Measurement *measure_early(Session *session, const Input *input) {

@@ -3,8 +3,6 @@
 #include "driver/source_pressure.h"
 
 #include "analysis/facts.h"
-#include "driver/progress.h"
-#include "driver/saved.h"
 #include "driver/sources.h"
 #include "results/source_view.h"
 
@@ -150,61 +148,19 @@ static void add_views(Viewer *viewer, ModuleReport *reports, uint32_t count) {
     }
 }
 
-typedef struct {
-    Session *session;
-    const Inputs *inputs;
-    Detail detail;
-    Measurement *measurements;
-    Progress progress;
-} Batch;
-
-static void measure_ptx(const Batch *batch, const Input *input, Measurement *measurement) {
-    Arena model = {0};
-    const Report *report = &measurement->report;
-    const PtxFile *file = input_load(&model, input, NULL, &measurement->diagnostics);
-    if (file)
-        measure_file(batch->session, input, file, batch->detail, measurement);
-    for (uint32_t first = 0, end = 0; file && first < report->count; first = end) {
+void add_source_views(Arena *arena, const Settings *settings, const Input *input,
+                      const PtxFile *file, Report *report) {
+    Arena scratch = {0};
+    for (uint32_t first = 0, end = 0; first < report->count; first = end) {
         uint32_t index = report->items[first].index;
         while (end < report->count && report->items[end].index == index)
             end++;
-        Viewer viewer = {.arena = &measurement->arena,
-                         .scratch = &model,
-                         .settings = &batch->session->settings,
+        Viewer viewer = {.arena = arena,
+                         .scratch = &scratch,
+                         .settings = settings,
                          .input = input,
                          .module = file->modules.items[index - input->modules_before - 1]};
         add_views(&viewer, &report->items[first], end - first);
     }
-    arena_free(&model);
-}
-
-static void measure_one(void *context, uint32_t index) {
-    Batch *batch = context;
-    const Input *input = &batch->inputs->items[index];
-    Measurement *measurement = &batch->measurements[index];
-    measurement_init(measurement);
-    if (input->kind == INPUT_PTX || batch->detail.listing)
-        measure_ptx(batch, input, measurement);
-    else
-        measure_saved(batch->session, input, measurement);
-    batch->progress.done++;
-}
-
-Report measure_with_sources(Session *session, const Inputs *inputs, Detail detail,
-                            Strings *skipped) {
-    Batch batch = {.session = session,
-                   .inputs = inputs,
-                   .detail = detail,
-                   .measurements = ARENA_ARRAY(session->arena, Measurement, inputs->count)};
-    progress_start(&batch.progress, "measuring modules", inputs->count);
-    pool_for(&session->pool, inputs->count, measure_one, &batch);
-    progress_end(&batch.progress);
-
-    Report report = {0};
-    for (uint32_t i = 0; i < inputs->count; i++) {
-        measurement_collect(session, &batch.measurements[i], &report);
-        VEC_EACH (name, &batch.measurements[i].skipped)
-            VEC_PUSH(session->arena, skipped, *name);
-    }
-    return report;
+    arena_free(&scratch);
 }
