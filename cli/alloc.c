@@ -4,16 +4,12 @@
 #include "support/files.h"
 #include "toolchain/graphviz.h"
 
-static bool goes_to_stdout(const char *path) {
-    return path && string_is(path, "-");
-}
-
 static const char *what_is_wrong(const Options *options) {
     if (options->registers < 1)
         return "alloc needs --registers K, where K is at least 1";
     if (options->output && options->algorithm < 0)
         return "-o needs --algorithm, to say whose allocation to write";
-    if (goes_to_stdout(options->output) + goes_to_stdout(options->graph) + options->json > 1)
+    if (is_stdout(options->output) + is_stdout(options->graph) + options->json > 1)
         return "only one of -o, --graph and --json can have standard output";
     if (options->output && options->graph && string_is(options->output, options->graph))
         return "-o and --graph name the same file";
@@ -48,7 +44,7 @@ static void run(Invocation *invocation) {
         return;
     if (options->graph && !session->diagnostics->errors)
         write_graph(session, options->graph, &report);
-    if (goes_to_stdout(options->output) || goes_to_stdout(options->graph))
+    if (is_stdout(options->output) || is_stdout(options->graph))
         invocation->out = terminal_open(session->arena, stderr, false);
     if (options->json)
         json_print(stdout, allocations_to_json(&report));

@@ -12,6 +12,11 @@ typedef struct {
     int passed_exit_code; // another program's, to end with if ptxlive itself found nothing wrong
 } Invocation;
 
+// `path` is NULL for an output that is not wanted.
+static inline bool is_stdout(const char *path) {
+    return path && string_is(path, "-");
+}
+
 // A command reports failure through the session's diagnostics, which also set the exit code.
 typedef struct {
     const char *name;

@@ -4,10 +4,6 @@
 #include "results/json.h"
 #include "toolchain/tools.h"
 
-static bool is_stdout(const char *path) {
-    return path && string_is(path, "-");
-}
-
 static const char *what_is_wrong(const Options *options) {
     if (is_stdout(options->output) + is_stdout(options->cubin) + options->json > 1)
         return "only one of -o, --cubin and --json can have standard output";

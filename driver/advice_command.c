@@ -49,9 +49,8 @@ static bool has_other_kernels(const Measured *measured) {
 }
 
 static void add_settings(Buffer *command, const Settings *settings) {
-    const uint32_t *block = settings->block;
-    if (block[0])
-        buffer_print(command, " --block %u", block[0] * MAX(block[1], 1) * MAX(block[2], 1));
+    if (block_threads(settings))
+        buffer_print(command, " --block %" PRId64, block_threads(settings));
     if (settings->dynamic_shared != UNKNOWN)
         buffer_print(command, " --dynamic-shared %" PRId64, settings->dynamic_shared);
     add_option(command, "--ptxas", settings->ptxas);

@@ -82,10 +82,6 @@ static const StackEntry *unbounded_entry(const FunctionReport *function) {
     return explanation && explanation->stack.count ? explanation->stack.items : NULL;
 }
 
-static bool has_assumed_block(const OccupancyReport *occupancy) {
-    return string_is(occupancy->block_source, "assumed");
-}
-
 static bool hold_to_budgets(Checker *checker, Placed placed, Budgets budgets) {
     Resources limits = {.registers = budgets.registers,
                         .stack = budgets.stack,
@@ -125,9 +121,7 @@ static double occupancy_beside(Placed placed, const FunctionReport *other) {
         launch.block = known->block;
     if (own->lacks_dynamic_shared && !other->occupancy->lacks_dynamic_shared)
         launch.shared += MAX(known->shared - MAX(other->ptxas.shared, 0), 0);
-    Target target = {0};
-    target_parse(slice_of(placed.module->arch ? placed.module->arch : ""), &target);
-    const Gpu *gpu = gpu_find(target.number);
+    const Gpu *gpu = gpu_find(reported_target(placed.module).number);
     if (!gpu || launch.registers == UNKNOWN || launch.shared == UNKNOWN ||
         (launch.block == own->figures.launch.block && launch.shared == own->figures.launch.shared))
         return own->figures.percent;

@@ -150,17 +150,15 @@ static void share_block_sizes(Session *session, RewriteReport *report) {
     for (uint32_t i = 0; i < MIN(report->before.count, report->after.count); i++)
         VEC_EACH (before, &report->before.items[i].functions) {
             const FunctionReport *after = find_function(&report->after.items[i], before->name);
-            Target target;
+            const Gpu *gpu = gpu_find(reported_target(&report->before.items[i]).number);
             if (!after || !after->occupancy || !before->occupancy ||
-                !string_is(before->occupancy->block_source, "assumed") ||
-                !target_parse(slice_of(report->before.items[i].arch), &target))
+                !has_assumed_block(before->occupancy) || !gpu)
                 continue;
             OccupancyReport *occupancy =
                 arena_copy(session->arena, before->occupancy, sizeof *occupancy);
             Launch launch = occupancy->figures.launch;
             launch.block = after->occupancy->figures.launch.block;
-            finish_occupancy(session->arena, gpu_find(target.number), &session->settings, launch,
-                             occupancy);
+            finish_occupancy(session->arena, gpu, &session->settings, launch, occupancy);
             before->occupancy = occupancy;
         }
 }

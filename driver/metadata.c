@@ -1,5 +1,6 @@
 #include "driver/metadata.h"
 
+#include "analysis/gpus.h"
 #include "support/files.h"
 #include "toolchain/ptxas_options.h"
 
@@ -25,13 +26,13 @@ static const char *text_field(const json_t *object, const char *key) {
 }
 
 void add_metadata(Arena *arena, Input *input) {
-    enum { WARP = 32, MOST_WARPS = 1024 };
+    enum { MOST_WARPS = 1024 };
     json_t *metadata = metadata_beside(input->path);
     json_int_t warps = integer_field(metadata, "num_warps");
     json_int_t shared = integer_field(metadata, "shared");
     bool is_tritons = warps > 0 && warps <= MOST_WARPS && shared >= 0 && shared <= INT32_MAX;
     if (is_tritons) {
-        input->block = (uint32_t)warps * WARP;
+        input->block = (uint32_t)warps * WARP_THREADS;
         input->dynamic_shared = shared;
     }
     if (is_tritons || string_is(text_field(metadata, "command"), "capture")) {

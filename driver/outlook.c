@@ -6,10 +6,6 @@
 
 enum { ASSUMED_BLOCK = 256, DEEPEST_BLOCK = 64 };
 
-int64_t block_threads(const Settings *settings) {
-    return (int64_t)settings->block[0] * settings->block[1] * settings->block[2];
-}
-
 // The cap in "-maxrregcount=N" or "--maxrregcount N".
 static int64_t register_cap(const Strings *arguments) {
     int64_t cap = UNKNOWN;

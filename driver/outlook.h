@@ -25,6 +25,3 @@ void add_saved_outlook(Arena *arena, const Settings *settings, const Gpu *gpu,
 // Completes a report whose launch, basis and block source are set.
 void finish_occupancy(Arena *arena, const Gpu *gpu, const Settings *settings, Launch launch,
                       OccupancyReport *report);
-
-// The threads in --block; 0 if it was not given.
-int64_t block_threads(const Settings *settings);

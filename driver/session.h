@@ -23,6 +23,11 @@ typedef struct {
     int threads;            // 0: one for each core
 } Settings;
 
+// The threads in --block; 0 if it was not given.
+static inline int64_t block_threads(const Settings *settings) {
+    return (int64_t)settings->block[0] * settings->block[1] * settings->block[2];
+}
+
 typedef struct {
     Settings settings;
     Arena *arena;             // lives as long as the command; for its own thread only

@@ -111,8 +111,7 @@ static bool judge_occupancy(Judge *judge) {
         return false;
     const Occupancy *from = &old->figures, *to = &new->figures;
     int gain = ORDER(to->percent, from->percent);
-    bool is_assumed =
-        string_is(old->block_source, "assumed") || string_is(new->block_source, "assumed");
+    bool is_assumed = has_assumed_block(old) || has_assumed_block(new);
     if (new->cannot_run)
         say(judge, -1, "It can no longer be launched: %s.", new->cannot_run);
     else if (from->launch.block != to->launch.block)

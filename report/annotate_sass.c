@@ -1,6 +1,5 @@
 // Machine code, with its live physical registers and the PTX line that each instruction came from.
 #include "report/annotation.h"
-#include "support/unicode.h"
 
 // On a terminal too narrow for both, the PTX stands above its machine code and not beside it.
 enum { ADDRESS_WIDTH = 5, SASS_WIDTH = 48, WIDE_ENOUGH = 120 };

@@ -15,7 +15,7 @@ const char *tidy_line(Arena *arena, const char *line);
 // Cuts the end off a line of valid UTF-8 that is wider than `width`.
 const char *fit_line(Arena *arena, const char *text, size_t width);
 
-// annotate_view.c, annotate_source.c and annotate_sass.c
+// annotate_ptx.c, annotate_source.c and annotate_sass.c
 void print_ptx_view(Terminal *terminal, const FunctionReport *function);
 void print_source_view(Terminal *terminal, const FunctionReport *function);
 void print_sass_view(Terminal *terminal, const ModuleReport *module,

@@ -16,13 +16,12 @@ static void print_violation(Terminal *terminal, const Violation *violation) {
     Figure figure = violation->figure;
     const StackEntry *unbounded = violation->unbounded;
     if (unbounded) {
-        terminal_paragraph(terminal, PLAIN, 2,
-                           "stack: unbounded, above the budget of %s: %s in %s (PTX line %" PRId64
-                           ")",
-                           amount_text(terminal->arena, figure, violation->limit),
-                           unbounded->cause == CAUSE_ALLOCA ? "alloca" : "recursion",
-                           short_name(terminal->arena, unbounded->demangled, terminal->width / 2),
-                           unbounded->whence.line);
+        terminal_paragraph(
+            terminal, PLAIN, 2,
+            "stack: unbounded, above the budget of %s: %s in %s (PTX line %" PRId64 ")",
+            amount_text(terminal->arena, figure, violation->limit), cause_name(unbounded->cause),
+            short_name(terminal->arena, unbounded->demangled, terminal->width / 2),
+            unbounded->whence.line);
         return;
     }
     terminal_paragraph(terminal, PLAIN, 2, "%s: %s, %s the %s %s", names[figure],

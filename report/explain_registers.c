@@ -32,13 +32,12 @@ static void print_occupancy_line(Terminal *terminal, const OccupancyReport *occu
         if (limit_binds(&occupancy->figures, limit))
             buffer_print(&text, "%s%s", text.length ? " and " : ", limited by ", words[limit]);
     const char *advice = occupancy_advice(arena, occupancy);
-    terminal_paragraph(terminal, occupancy->cannot_run ? RED : PLAIN, 2,
-                       "occupancy %s%s with %" PRId64 " threads per block%s%s%s%s",
-                       percent_text(arena, occupancy),
-                       string_is(occupancy->basis, "estimate") ? " by the estimate," : "",
-                       occupancy->figures.launch.block,
-                       string_is(occupancy->block_source, "assumed") ? " (assumed)" : "",
-                       buffer_string(&text), advice ? "; " : "", advice ? advice : "");
+    terminal_paragraph(
+        terminal, occupancy->cannot_run ? RED : PLAIN, 2,
+        "occupancy %s%s with %" PRId64 " threads per block%s%s%s%s", percent_text(arena, occupancy),
+        is_estimated(occupancy) ? " by the estimate," : "", occupancy->figures.launch.block,
+        has_assumed_block(occupancy) ? " (assumed)" : "", buffer_string(&text), advice ? "; " : "",
+        advice ? advice : "");
 }
 
 void print_register_path(Terminal *terminal, const FunctionReport *function) {

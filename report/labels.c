@@ -65,8 +65,3 @@ void print_notes(Terminal *terminal, const ModuleReport *module) {
     VEC_EACH (note, &module->notes)
         terminal_paragraph(terminal, YELLOW, 0, "note: %s", *note);
 }
-
-void add_register_names(Buffer *out, const Listing *listing, IdList ids, const char *prefix) {
-    EACH_ID (id, ids)
-        buffer_print(out, " %s%s", prefix, listing->registers.items[id]);
-}

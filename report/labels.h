@@ -14,6 +14,3 @@ const char *module_label(Arena *arena, const ModuleReport *module, size_t width)
 // "fluid.ptx  PTX 9.0, sm_90, ptxas 13.0.88"
 void print_module_heading(Terminal *terminal, const ModuleReport *module);
 void print_notes(Terminal *terminal, const ModuleReport *module);
-
-// The names of some of a listing's registers, each after a space and the prefix.
-void add_register_names(Buffer *out, const Listing *listing, IdList ids, const char *prefix);

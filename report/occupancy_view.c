@@ -1,5 +1,4 @@
 // Occupancy in words, for the calculator and for the notes under a report.
-#include "report/labels.h"
 #include "report/table.h"
 #include "report/views.h"
 
@@ -14,7 +13,7 @@ static int whole(double percent) {
 }
 
 const char *percent_text(Arena *arena, const OccupancyReport *report) {
-    return format_string(arena, "%s%d%%", string_is(report->basis, "estimate") ? "~" : "",
+    return format_string(arena, "%s%d%%", is_estimated(report) ? "~" : "",
                          whole(report->figures.percent));
 }
 
@@ -59,9 +58,8 @@ const char *occupancy_advice(Arena *arena, const OccupancyReport *report) {
     if (!report->cannot_run)
         return gain;
     return format_string(arena, "%s: %s%s%s",
-                         string_is(report->basis, "estimate")
-                             ? "by the estimate, this launch cannot run"
-                             : "this launch cannot run",
+                         is_estimated(report) ? "by the estimate, this launch cannot run"
+                                              : "this launch cannot run",
                          report->cannot_run, gain ? "; " : "", gain ? gain : "");
 }
 
@@ -138,6 +136,7 @@ void print_occupancy(Terminal *terminal, const char *arch, const OccupancyReport
                            figures->max_registers);
     }
     print_steps(terminal, report);
-    if (grid_advice(arena, report))
-        terminal_paragraph(terminal, PLAIN, 0, "%s", grid_advice(arena, report));
+    const char *grid = grid_advice(arena, report);
+    if (grid)
+        terminal_paragraph(terminal, PLAIN, 0, "%s", grid);
 }

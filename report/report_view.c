@@ -155,8 +155,8 @@ static void print_legend(Terminal *terminal, const ModuleReport *module) {
     VEC_EACH (function, &module->functions) {
         const OccupancyReport *occupancy = function->occupancy;
         device_functions |= !function->is_kernel;
-        estimated |= occupancy && string_is(occupancy->basis, "estimate");
-        assumed |= occupancy && string_is(occupancy->block_source, "assumed");
+        estimated |= occupancy && is_estimated(occupancy);
+        assumed |= occupancy && has_assumed_block(occupancy);
         lacks_shared |= occupancy && occupancy->lacks_dynamic_shared;
     }
     if (device_functions)

@@ -7,6 +7,12 @@ const FunctionReport *find_function(const ModuleReport *module, const char *name
     return NULL;
 }
 
+Target reported_target(const ModuleReport *module) {
+    Target target = {0};
+    target_parse(slice_of(module->arch ? module->arch : ""), &target);
+    return target;
+}
+
 void add_note(Arena *arena, ModuleReport *module, const char *note) {
     VEC_EACH (earlier, &module->notes)
         if (string_is(*earlier, note))

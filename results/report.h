@@ -46,6 +46,14 @@ typedef struct {
     int64_t grid, sms;         // UNKNOWN unless given
 } OccupancyReport;
 
+static inline bool is_estimated(const OccupancyReport *report) {
+    return string_is(report->basis, "estimate");
+}
+
+static inline bool has_assumed_block(const OccupancyReport *report) {
+    return string_is(report->block_source, "assumed");
+}
+
 // UNKNOWN without --sms.
 static inline int64_t blocks_to_fill(const OccupancyReport *report) {
     return report->sms == UNKNOWN || report->cannot_run
@@ -91,6 +99,9 @@ typedef VEC(ModuleReport) Report;
 
 // NULL if the module has no such function.
 const FunctionReport *find_function(const ModuleReport *module, const char *name);
+
+// What the figures are for. Its number is 0 if the report does not say.
+Target reported_target(const ModuleReport *module);
 
 // Adds a copy of a note, unless the module has it already.
 void add_note(Arena *arena, ModuleReport *module, const char *note);

@@ -1,6 +1,5 @@
 // The PTX as it was written, with the pressure beside each line.
 #include "report/annotation.h"
-#include "report/labels.h"
 #include "support/unicode.h"
 
 enum { WIDEST_CODE = 48, NAMES_SHOWN = 8 };
@@ -13,7 +12,8 @@ typedef struct {
 } Page;
 
 static void add_changes(Buffer *out, const Listing *listing, IdList ids, const char *sign) {
-    add_register_names(out, listing, (IdList){ids.items, MIN(ids.count, NAMES_SHOWN)}, sign);
+    for (uint32_t i = 0; i < MIN(ids.count, NAMES_SHOWN); i++)
+        buffer_print(out, " %s%s", sign, listing->registers.items[ids.items[i]]);
     if (ids.count > NAMES_SHOWN)
         buffer_print(out, " %s%u more", sign, ids.count - NAMES_SHOWN);
 }
