@@ -63,13 +63,14 @@ static double occupancy_with(const Gpu *gpu, const FunctionReport *report, const
 }
 
 // A gain is not worth many new spills, or more than half the occupancy.
-static bool is_gain(const FunctionReport *before, const Advice *after) {
-    const Resources *old = &before->ptxas, *new = &after->ptxas;
-    if (after->occupancy <= 0 || after->occupancy * 2 < before->occupancy->figures.percent ||
-        new->spill_stores > old->spill_stores + TOLERATED_SPILLS)
+static bool is_gain(const FunctionReport *report, const Advice *advice) {
+    const Resources *before = &report->ptxas, *after = &advice->ptxas;
+    double occupancy = report->occupancy->figures.percent;
+    if (advice->occupancy <= 0 || advice->occupancy * 2 < occupancy ||
+        after->spill_stores > before->spill_stores + TOLERATED_SPILLS)
         return false;
-    return after->occupancy > before->occupancy->figures.percent || new->stack < old->stack ||
-           (new->stack == old->stack &&new->spill_stores < old->spill_stores);
+    return advice->occupancy > occupancy || after->stack < before->stack ||
+           (after->stack == before->stack && after->spill_stores < before->spill_stores);
 }
 
 void advise(Arena *arena, const Measured *measured, const Function *kernel,

@@ -138,11 +138,13 @@ static int run_edited(Build *build, Command command) {
                          build, &outcome, diagnostics) ||
         outcome.exit_code != 0)
         return outcome.exit_code;
-    if (build->modules_seen < build->plan.cicc_calls.count)
-        return fail(diagnostics, STATUS_TOOL_FAILED,
-                    "the output is not edited, as %s did not run nvcc's compiler for every "
-                    "source; call nvcc itself, with no compiler cache before it",
-                    command.arguments.items[0]);
+    if (build->modules_seen < build->plan.cicc_calls.count) {
+        fail(diagnostics, STATUS_TOOL_FAILED,
+             "the output is not edited, as %s did not run nvcc's compiler for every "
+             "source; call nvcc itself, with no compiler cache before it",
+             command.arguments.items[0]);
+        return 0;
+    }
     diagnostics_merge(diagnostics, &build->confirmations);
     build_steps_tell_unused(&build->steps, build->plan.links ? SEVERITY_WARNING : SEVERITY_NOTE);
     return 0;

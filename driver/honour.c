@@ -154,10 +154,11 @@ static Verdict check(Inquiry *inquiry) {
         return check_blocks(inquiry);
     case EFFECT_NOT_UNROLLED:
         return check_not_unrolled(inquiry);
-    default:
+    case EFFECT_SHARED_SPILLS:
         return holds_if(inquiry, after->ptxas.shared > before->ptxas.shared,
                         "nothing was spilled to shared memory");
     }
+    return VERDICT_UNCHECKED;
 }
 
 // A callee's code is part of each kernel that calls it.
@@ -192,24 +193,26 @@ static void record(Inquiry *inquiry, StepReport *step, bool name_the_kernel) {
             inquiry->complaint);
 }
 
-void judge_steps(Arena *arena, const Rewrite *rewrite, RewriteReport *report) {
+static void judge_in_kernel(Inquiry inquiry, const Rewrite *rewrite, RewriteReport *report) {
     bool is_one_kernel = report->after.count == 1 && report->kernels_selected.count == 1;
+    for (uint32_t step = 0; step < rewrite->results.count; step++)
+        VEC_EACH (effect, &rewrite->results.items[step].effects) {
+            inquiry.effect = effect;
+            inquiry.author = step + 1;
+            if (holds_code_of(inquiry.after, inquiry.draft, effect->function))
+                record(&inquiry, &report->steps.items[step], !is_one_kernel);
+        }
+}
+
+void judge_steps(Arena *arena, const Rewrite *rewrite, RewriteReport *report) {
     for (uint32_t m = 0; m < MIN(report->before.count, report->after.count); m++)
         VEC_EACH (after, &report->after.items[m].functions) {
-            const FunctionReport *before = find_function(&report->before.items[m], after->name);
-            for (uint32_t s = 0;
-                 before && before->machine && after->machine && s < rewrite->results.count; s++)
-                VEC_EACH (effect, &rewrite->results.items[s].effects) {
-                    Inquiry inquiry = {arena,
-                                       &rewrite->draft,
-                                       effect,
-                                       s + 1,
-                                       before,
-                                       after,
-                                       report->after.items[m].arch,
-                                       NULL};
-                    if (holds_code_of(after, &rewrite->draft, effect->function))
-                        record(&inquiry, &report->steps.items[s], !is_one_kernel);
-                }
+            Inquiry inquiry = {.arena = arena,
+                               .draft = &rewrite->draft,
+                               .before = find_function(&report->before.items[m], after->name),
+                               .after = after,
+                               .arch = report->after.items[m].arch};
+            if (inquiry.before && inquiry.before->machine && after->machine)
+                judge_in_kernel(inquiry, rewrite, report);
         }
 }

@@ -97,12 +97,12 @@ static void take_figures(const Session *session, const Assembly *assembly, Targe
 static Assemblies assemble(const ModuleJob *job, TargetJob *target, Arena *scratch) {
     Session *session = job->session;
     bool wants_code = job->detail.inspect || job->detail.examine;
-    AssemblyJob request = {job->file,
-                           job->module,
-                           target->target,
-                           kernels_to_assemble(scratch, job),
-                           ptxas_arguments_of(scratch, &session->settings, job->input),
-                           wants_code};
+    AssemblyJob request = {.file = job->file,
+                           .module = job->module,
+                           .target = target->target,
+                           .kernels = kernels_to_assemble(scratch, job),
+                           .arguments = ptxas_arguments_of(scratch, &session->settings, job->input),
+                           .line_info = wants_code};
     uint32_t idle = (uint32_t)MAX(atomic_load(&session->pool.idle_threads), 0);
     Assemblies parts = assemble_in_parts(session, scratch, &request, wants_code ? 1 : idle + 1,
                                          &target->diagnostics);
@@ -140,8 +140,13 @@ static void add_outlooks(const ModuleJob *job, TargetJob *target) {
 }
 
 static void examine(const ModuleJob *job, TargetJob *target, const Assembly *assembly) {
-    Measured measured = {job->session,         job->input,     job->file,         &job->graph,
-                         job->functions.items, target->target, job->session->log, NULL};
+    Measured measured = {.session = job->session,
+                         .input = job->input,
+                         .file = job->file,
+                         .graph = &job->graph,
+                         .functions = job->functions.items,
+                         .target = target->target,
+                         .log = job->session->log};
     if (assembly && assembly->succeeded) {
         measured.log = &assembly->log;
         measured.cubin = assembly->cubin;

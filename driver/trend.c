@@ -184,8 +184,7 @@ static void judge_the_rest(Judge *judge, const Pair *pair) {
     else if (direction(old->ptxas.barriers, new->ptxas.barriers))
         say(judge, 0, "Only the number of barriers differs.");
     else if (!old->has_ptxas && !new->has_ptxas &&
-             old->estimate &&new->estimate &&direction(old->estimate->registers,
-                                                       new->estimate->registers))
+             direction(estimated_registers(old), estimated_registers(new)))
         say(judge, 0, "Only the estimate differs; ptxas would give the real count.");
     else if (old->occupancy && new->occupancy &&
              is_measured(old->occupancy) == is_measured(new->occupancy) &&

@@ -49,10 +49,6 @@ static const char *batches_text(Arena *arena, const MachineCode *machine) {
     return text.length ? buffer_string(&text) : "-";
 }
 
-static int64_t estimate_of(const FunctionReport *function) {
-    return function->estimate ? function->estimate->registers : UNKNOWN;
-}
-
 static Table start_table(Terminal *terminal, const FunctionReport *after, const char *before_title,
                          const char *after_title) {
     Table table = {.terminal = terminal};
@@ -68,7 +64,8 @@ static void add_main_figures(Table *table, const FunctionReport *before,
     const Resources *old = &before->ptxas, *new = &after->ptxas;
     add_figure(table, "live", before->peak.registers, after->peak.registers, figure_text, false);
     if (old->registers == UNKNOWN || new->registers == UNKNOWN)
-        add_figure(table, "estimate", estimate_of(before), estimate_of(after), figure_text, false);
+        add_figure(table, "estimate", estimated_registers(before), estimated_registers(after),
+                   figure_text, false);
     add_figure(table, "ptxas registers", old->registers, new->registers, figure_text, false);
     add_figure(table, "spills", old->spill_stores, new->spill_stores, bytes_text, true);
     add_figure(table, "stack", old->stack, new->stack, bytes_text, true);
@@ -94,13 +91,12 @@ static void add_if_changed(Table *table, const char *name, int64_t before, int64
 
 static void add_other_changes(Table *table, const FunctionReport *before,
                               const FunctionReport *after) {
-    for (SassClass class = 0; before->machine && after->machine && class < SASS_CLASS_COUNT;
-         class ++) {
-        char *name = format_string(table->terminal->arena, "SASS %s", sass_class_name(class));
+    for (SassClass kind = 0; before->machine && after->machine && kind < SASS_CLASS_COUNT; kind++) {
+        char *name = format_string(table->terminal->arena, "SASS %s", sass_class_name(kind));
         for (char *gap = name; (gap = strchr(gap, '_'));)
             *gap = ' ';
-        add_if_changed(table, name, count_class(before->machine, class),
-                       count_class(after->machine, class), figure_text);
+        add_if_changed(table, name, count_class(before->machine, kind),
+                       count_class(after->machine, kind), figure_text);
     }
     add_if_changed(table, "spill loads", before->ptxas.spill_loads, after->ptxas.spill_loads,
                    bytes_text);

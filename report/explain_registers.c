@@ -46,7 +46,7 @@ void print_register_path(Terminal *terminal, const FunctionReport *function) {
                 "declared: PTX takes a new register for each value");
     print_total(terminal, PLAIN, function->peak.registers,
                 "live at the peak: a dead value's register is used again");
-    if (function->estimate && function->estimate->registers != UNKNOWN)
+    if (estimated_registers(function) != UNKNOWN)
         print_estimate(terminal, function->estimate);
     if (function->has_ptxas && function->ptxas.registers != UNKNOWN)
         print_total(terminal, BOLD, function->ptxas.registers, "used by ptxas");

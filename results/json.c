@@ -140,8 +140,8 @@ static json_t *machine_to_json(const MachineCode *machine) {
     json_t *batches = json_array(), *mix = json_object();
     VEC_EACH (batch, &machine->batches)
         json_array_append_new(batches, json_integer(batch->loads));
-    for (SassClass class = 0; class < SASS_CLASS_COUNT; class ++)
-        json_object_set_new(mix, sass_class_name(class), json_integer(count_class(machine, class)));
+    for (SassClass kind = 0; kind < SASS_CLASS_COUNT; kind++)
+        json_object_set_new(mix, sass_class_name(kind), json_integer(count_class(machine, kind)));
     return json_pack("{s:i, s:o, s:o}", "instructions", machine->code->code.count, "load_batches",
                      batches, "mix", mix);
 }

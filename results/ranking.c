@@ -10,7 +10,7 @@ struct SortField {
 };
 
 static double by_estimate(const FunctionReport *f) {
-    return f->estimate ? (double)f->estimate->registers : UNKNOWN;
+    return (double)estimated_registers(f);
 }
 
 static double by_ptxas(const FunctionReport *f) {

@@ -80,6 +80,11 @@ typedef struct {
     const char *saved;
 } FunctionReport;
 
+// UNKNOWN if there is no estimate.
+static inline int64_t estimated_registers(const FunctionReport *function) {
+    return function->estimate ? function->estimate->registers : UNKNOWN;
+}
+
 typedef VEC(FunctionReport) FunctionReports;
 
 // One module on one architecture.
