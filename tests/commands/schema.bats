@@ -11,7 +11,7 @@ valid() { "$BATS_TEST_DIRNAME/validate.py" "$SCHEMA" "$@"; }
 # save NAME EXIT-CODE ARGUMENT... leaves the command's document in NAME.json.
 save() {
     local code=0
-    ptxlive "${@:3}" --json >"$1.json" || code=$?
+    ptxlive "$3" --json "${@:4}" >"$1.json" || code=$?
     same "$code" "$2"
 }
 
