@@ -24,14 +24,14 @@ typedef struct {
     Arena *arena;
     Program *program;
     const Lifetime *lifetimes;
-    IdVec instruction_of; // by action
-    Intervals active;     // in order of their ends
+    uint32_t *instruction_of; // by action
+    Intervals active;         // in order of their ends
     SlotSurvey survey;
     IdVec spilled;
 } Scan;
 
 static uint32_t instruction_at_point(const Scan *s, uint32_t point) {
-    return s->instruction_of.items[point / 2];
+    return s->instruction_of[point / 2];
 }
 
 static uint32_t line_at_point(const Scan *s, uint32_t point) {
@@ -140,9 +140,10 @@ static Intervals build_intervals(Scan *s) {
     Program *program = s->program;
     Flow flow = program_flow(s->arena, program);
     s->lifetimes = find_lifetimes(s->arena, program, &flow, BY_ACTION);
+    uint32_t *next = s->instruction_of = ARENA_ARRAY(s->arena, uint32_t, flow.action_count);
     VEC_EACH (block, &program->blocks)
         VEC_EACH (action, &block->actions)
-            VEC_PUSH(s->arena, &s->instruction_of, action->instruction);
+            *next++ = action->instruction;
 
     Intervals intervals = {0};
     for (uint32_t value = 0; value < program->values.count; value++) {

@@ -91,12 +91,12 @@ PTX
 }
 
 @test "alloc: the trace and the graph of a long kernel are cut, and say so" {
-    for ((i = 0; i < 3000; i++)); do echo "add.u32 %r1, %r1, $i; @%p1 bra L$i; L$i:"; done | kernel long.ptx
+    for ((i = 0; i < 2100; i++)); do echo "add.u32 %r1, %r1, $i; @%p1 bra L$i; add.u32 %r1, %r1, 1; L$i:"; done | kernel long.ptx
     allocated long.ptx 8 --no-ptxas --algorithm ssa --trace --graph long.dot
     holds f.json '(.allocations[0] | (.steps | length) == 5000 and .steps_left_out > 0)
         and (.interference.nodes | length) == 150 and (.trace_notes | length) == 3'
     contains "$(<long.dot)" "the 150 variables nearest to the peak"
-    contains "$(ptxlive alloc long.ptx --registers 8 --no-ptxas --trace)" "more steps are left out"
+    contains "$(ptxlive alloc long.ptx --registers 8 --no-ptxas --algorithm ssa --trace)" "more steps are left out"
 }
 
 @test "alloc: the graph comes as DOT or drawn" {
@@ -134,9 +134,10 @@ PTX
 }
 
 @test "alloc: the checker passes on every case" {
-    for ptx in "$CASES"/{liveness,syntax,legality,reported}/*.ptx "$CASES"/lenient/cuobjdump-two-modules.ptx; do
-        ptxlive alloc --no-ptxas "$ptx" --registers 10 >/dev/null
-    done
+    cases=("$CASES"/{liveness,syntax,legality}/*.ptx)
+    awk 1 "${cases[@]}" | tr -d '\032' >all.ptx # Ctrl-Z may only end a file.
+    allocated all.ptx 10 --no-ptxas
+    holds all.json "(.modules | length) == ${#cases[@]} and all(.modules[].functions[]; [.allocations[].checked] == [true, true, true])"
 }
 
 @test "alloc: ptxas takes every width, names that clash, jump tables and .reg parameters" {

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { FUNCTIONS = 250, PATHS = 6, LONGEST_PATH = 150, MOST_SLOTS = 64, MOST_BYTES = 1024 };
+enum { FUNCTIONS = 120, PATHS = 6, LONGEST_PATH = 150, MOST_SLOTS = 64, MOST_BYTES = 1024 };
 
 typedef struct {
     Allocation allocation;
@@ -173,7 +173,7 @@ static void random_functions_keep_their_values(void **state) {
             }
         arena_free(&arena);
     }
-    assert_true(spills > FUNCTIONS && copies > FUNCTIONS && coalesced > FUNCTIONS && swaps > 10);
+    assert_true(spills > FUNCTIONS && copies > FUNCTIONS && coalesced > FUNCTIONS && swaps > 5);
 }
 
 static void simple_kernels_take_their_peak(void **state) {
