@@ -18,11 +18,12 @@ static void warn_of_fusion(Session *session, const ModuleReport *module) {
     VEC_EACH (function, &module->functions) {
         const FusionWarning *risk = &function->allocation->allocations.items[0].fusion;
         if (risk->cause)
-            diagnose(session->diagnostics, SEVERITY_WARNING,
-                     format_string(session->arena, "%s:%u", module->file, risk->multiply_line),
-                     "the last bits of %.*s may change: ptxas decides whether to fuse this "
-                     "multiply with the add at line %u, and %s; a larger K may avoid it",
-                     SLICE_ARG(bare_name(function->demangled)), risk->add_line, risk->cause);
+            diagnose(
+                session->diagnostics, SEVERITY_WARNING,
+                format_string(session->arena, "%s:%u", module->file, risk->multiply_line),
+                "the last bits of %.*s may change: ptxas decides whether to fuse this "
+                "multiply with the add at line %u, and %s; another K or algorithm may avoid it",
+                SLICE_ARG(bare_name(function->demangled)), risk->add_line, risk->cause);
     }
 }
 

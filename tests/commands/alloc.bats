@@ -134,10 +134,10 @@ PTX
 }
 
 @test "alloc: the checker passes on every case" {
-    cases=("$CASES"/{liveness,syntax,legality}/*.ptx)
-    awk 1 "${cases[@]}" | tr -d '\032' >all.ptx # Ctrl-Z may only end a file.
+    files=("$CASES"/{liveness,syntax,legality}/*.ptx)
+    awk 1 "${files[@]}" | tr -d '\032' >all.ptx # Ctrl-Z may only end a file.
     allocated all.ptx 10 --no-ptxas
-    holds all.json "(.modules | length) == ${#cases[@]} and all(.modules[].functions[]; [.allocations[].checked] == [true, true, true])"
+    holds all.json "(.modules | length) == ${#files[@]} and all(.modules[].functions[]; [.allocations[].checked] == [true, true, true])"
 }
 
 @test "alloc: ptxas takes every width, names that clash, jump tables and .reg parameters" {
