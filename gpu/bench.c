@@ -26,8 +26,6 @@ static void assemble(void *context, uint32_t index) {
                                               "it has no kernel %s; its parameters do not match, "
                                               "or it is from other source",
                                               demangle(arena, replayer->subject->kernel->name)));
-    else if (subject->obstacle)
-        variant_refuse(variant, subject->obstacle);
     else
         variant_assemble(variant, replayer->session, arena, subject, subject->file,
                          replayer->facts.arch, &all->workers[index].diagnostics);

@@ -66,6 +66,9 @@ static Files files_of(Arena *arena, const Recovered *recovered, const char *stem
     if (recovered->compilation)
         VEC_EACH (source, &recovered->compilation->sources) {
             const char *name = source_name(arena, stem, source->name, files.count == 1);
+            VEC_EACH (earlier, &files) // "a/b.h" and "a_b.h" come out alike.
+                if (string_is(earlier->name, name))
+                    name = format_string(arena, "%s.%u", name, files.count);
             files.items[0].text = redirect_file(arena, files.items[0].text, source->name, name);
             VEC_PUSH(arena, &files, (NamedText){name, source->text});
         }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
@@ -92,9 +93,29 @@ bool program_start(Program *program) {
     return program->child != 0;
 }
 
+// The process on a line, if it is still there; else 0.
+static pid_t process_on(const Program *program, uint32_t line) {
+    struct pollfd socket = program->sockets.items[line];
+    pid_t process = wire_peer_process(socket.fd);
+    bool has_hung_up = poll(&socket, 1, 0) > 0 && socket.revents & POLLHUP;
+    return process > 0 && !has_hung_up && kill(process, 0) == 0 ? process : 0;
+}
+
+// Launchers such as torchrun put their workers in groups of their own.
 static void drop_lines(Program *program) {
-    while (program->sockets.count > 1)
+    while (program->sockets.count > 1) {
+        pid_t process = process_on(program, program->sockets.count - 1);
+        if (process)
+            kill(process, SIGKILL);
         close(VEC_POP(&program->sockets).fd);
+    }
+}
+
+static bool has_ended(const Program *program) {
+    bool is_over = process_has_ended(program->child);
+    for (uint32_t line = 1; is_over && line < program->sockets.count; line++)
+        is_over = !process_on(program, line);
+    return is_over;
 }
 
 void program_kill(Program *program) {
@@ -128,10 +149,10 @@ bool program_hear(Program *program, int *peer, Message *message) {
     enum { LOOK_EVERY_MS = 20 };
     while (program->child) {
         // Whatever it said before it ended is heard first.
-        bool has_ended = process_has_ended(program->child);
+        bool is_over = has_ended(program);
         int ready =
-            poll(program->sockets.items, program->sockets.count, has_ended ? 0 : LOOK_EVERY_MS);
-        if (ready == 0 && has_ended)
+            poll(program->sockets.items, program->sockets.count, is_over ? 0 : LOOK_EVERY_MS);
+        if (ready == 0 && is_over)
             program_kill(program);
         uint32_t line = 0;
         while (ready > 0 && !program->sockets.items[line].revents)

@@ -29,12 +29,11 @@ static uint32_t add_module(Finder *finder, Slice text, const char *origin, Recov
     recovered.text = text;
     recovered.module.origin = origin;
     // PTX that cannot be read is saved all the same; `report` then says what is wrong with it.
-    recovered.file = ptx_parse(arena, origin, text, &(Diagnostics){.arena = arena});
-    if (recovered.file ? !recovered.file->modules.items[0]->functions.count
-                       : !slice_contains(text, ".entry"))
+    const PtxFile *file = ptx_parse(arena, origin, text, &(Diagnostics){.arena = arena});
+    if (file ? !file->modules.items[0]->functions.count : !slice_contains(text, ".entry"))
         return NONE;
-    if (recovered.file)
-        VEC_EACH (function, &recovered.file->modules.items[0]->functions)
+    if (file)
+        VEC_EACH (function, &file->modules.items[0]->functions)
             if ((*function)->is_kernel)
                 VEC_PUSH(arena, &recovered.module.kernels,
                          (CapturedKernel){.name = (*function)->name,
@@ -178,7 +177,7 @@ static void place_launches(Finder *finder, const Launched *launched) {
             add_launches(arena, &recovery->modules.items[module], &launched->kernel))
             return;
     VEC_EACH (module, &recovery->modules)
-        if (add_launches(arena, module, &launched->kernel))
+        if (!module->triton_ptx && add_launches(arena, module, &launched->kernel))
             return;
     VEC_PUSH(arena, &recovery->without_ptx, launched->kernel);
 }

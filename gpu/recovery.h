@@ -2,11 +2,11 @@
 #pragma once
 
 #include "gpu/recording.h"
-#include "ptx/model.h"
+#include "ptx/target.h"
 
 typedef struct {
     CapturedModule module; // without its files
-    const PtxFile *file;
+
     Slice text;
     const Compilation *compilation; // NULL unless it is NVRTC's
     const char *triton_ptx;         // its path in Triton's cache, or NULL

@@ -39,8 +39,8 @@ static VariantStatus await(Replayer *replayer, double seconds, Field result, con
 
 static VariantStatus ask(Replayer *replayer, MessageKind kind, const Fields *fields, double seconds,
                          Field result, const char **reason) {
-    wire_send(replayer->peer, kind, fields->items,
-              fields->count); // If it is gone, no answer comes.
+    // If the program is gone, no answer comes.
+    wire_send(replayer->peer, kind, fields->items, fields->count);
     return await(replayer, seconds, result, reason);
 }
 
@@ -107,8 +107,17 @@ static bool is_the_kernel(Replayer *replayer, const char *name) {
     return replayer->subject != NULL;
 }
 
+// What any input does, the program's own kernel may do.
+static const char *obstacle_in(const Subjects *subjects) {
+    VEC_EACH (subject, subjects)
+        if (subject->obstacle)
+            return subject->obstacle;
+    return NULL;
+}
+
 // A process waits for an answer until it has been told that none is needed.
 static void hear_launch(Replayer *replayer, int peer, const Message *message, bool may_stop) {
+    enum { MOST_THREADS = 1024 };
     LaunchShape launch = {0};
     message_value(message, &launch, sizeof launch);
     Interest interest = INTEREST_NONE;
@@ -116,17 +125,19 @@ static void hear_launch(Replayer *replayer, int peer, const Message *message, bo
         Launches *launches = &replayer->launches;
         Shape shape = shape_of_launch(&launch);
         launches->count++;
-        launches->largest_block = MAX(launches->largest_block, shape_threads(&shape));
+        if (shape_threads(&shape) <= MOST_THREADS) // The driver will refuse a larger block.
+            launches->largest_block = MAX(launches->largest_block, shape_threads(&shape));
         launches->largest_dynamic_shared =
             MAX(launches->largest_dynamic_shared, shape.dynamic_shared);
         interest = launches->count < replayer->job->launch ? INTEREST_ASK : INTEREST_TELL;
         if (may_stop && launches->count == replayer->job->launch) {
             replayer->shape = shape;
-            if (!replayer->subject->obstacle) {
+            const char *obstacle = obstacle_in(&replayer->subjects);
+            if (!obstacle) {
                 stop_here(replayer, peer);
                 return;
             }
-            refuse_launch(replayer, replayer->subject->obstacle);
+            refuse_launch(replayer, obstacle);
         }
     }
     if (launch.awaits_answer)
@@ -212,6 +223,11 @@ bool replayer_open(Replayer *replayer, Session *session, const char *command,
         !subjects_load(session, &job->inputs, gpu, &replayer->subjects) || !replayer_hold(replayer))
         return false;
     take_facts(replayer->own, replayer->facts.kernel);
+    if (replayer->facts.host_pointer_in)
+        diagnose(session->diagnostics, SEVERITY_WARNING, NULL,
+                 "parameter %u holds what may be a pointer to ordinary host memory; if the kernel "
+                 "writes there, that is neither compared nor undone",
+                 replayer->facts.host_pointer_in);
     if (!replayer->facts.bytes_changed)
         diagnose(session->diagnostics, SEVERITY_WARNING, NULL,
                  "this launch changes no memory, so a variant that does nothing would seem right; "

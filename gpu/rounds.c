@@ -28,7 +28,10 @@ static void note_difference(Replayer *replayer, Variant *variant, const RunResul
         report->reason = "results differ in some runs";
     }
     report->is_identical = false;
-    report->matches = tolerance >= 0 && report->difference <= tolerance;
+    // A variant that varies, unmeasured, where the program's kernel never does, has a race.
+    bool is_excused = report->difference >= 0 || !replayer->own->report.is_identical;
+    report->matches =
+        tolerance >= UNLIKE || (tolerance >= 0 && is_excused && report->difference <= tolerance);
 }
 
 static bool run_and_compare(Replayer *replayer, Variant *variant, bool is_thorough,
@@ -110,6 +113,14 @@ static bool run_rounds(Replayer *replayer, const Variants *all, uint32_t rounds)
     return replayer->peer >= 0;
 }
 
+// Tries to see again, and measure, a difference that only a timed run has shown.
+static void measure_rare_difference(Replayer *replayer, Variant *variant) {
+    enum { TRIES = 8 };
+    double microseconds;
+    for (int i = 0; i < TRIES && variant->report.difference < 0 && replayer->peer >= 0; i++)
+        run_and_compare(replayer, variant, true, &microseconds);
+}
+
 bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds) {
     Variants all = {0};
     VEC_PUSH(replayer->session->arena, &all, replayer->own);
@@ -118,6 +129,7 @@ bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds
     while (!replayer->has_failed && !run_rounds(replayer, &all, rounds))
         continue; // The variant at fault is no longer ok, so this ends.
     VEC_EACH (variant, &all) {
+        measure_rare_difference(replayer, *variant);
         VariantReport *report = &(*variant)->report;
         report->microseconds = median_interval(&(*variant)->times);
         report->speedup = speedup_between(&replayer->own->times, &(*variant)->times);
@@ -126,7 +138,8 @@ bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds
     return own_kernel_repeats(replayer);
 }
 
-uint32_t rounds_within(double seconds, double round_seconds) {
+// Rounds that take about so many seconds; enough for an interval at least.
+static uint32_t rounds_within(double seconds, double round_seconds) {
     enum { MOST_ROUNDS = 201 };
     return (uint32_t)fmax(FEWEST_ROUNDS, fmin(MOST_ROUNDS, seconds / round_seconds));
 }

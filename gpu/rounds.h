@@ -14,8 +14,5 @@ bool check_variant(Replayer *replayer, Variant *variant, double *microseconds);
 // fills in their reports. False after an error.
 bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds);
 
-// Rounds that take about so many seconds, given what one takes; enough for an interval at least.
-uint32_t rounds_within(double seconds, double round_seconds);
-
 // Checks and times variants for a report. `seconds` is what the rounds may take.
 bool measure_variants(Replayer *replayer, const Variants *variants, double seconds);

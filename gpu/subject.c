@@ -105,6 +105,13 @@ static void obstruct(Arena *arena, Subject *subject, const Function *function, u
                                           instruction_line(function, index));
 }
 
+// The driver supplies a few functions itself.
+static bool needs_linking(const Symbol *callee) {
+    return callee->is_extern && callee->body == NONE && !slice_is(callee->name, "vprintf") &&
+           !slice_is(callee->name, "__assertfail") && !slice_is(callee->name, "malloc") &&
+           !slice_is(callee->name, "free");
+}
+
 static void examine_function(Arena *arena, Subject *subject, const Function *function) {
     const Module *module = function->module;
     for (uint32_t i = 0; i < function->code.count; i++) {
@@ -114,6 +121,8 @@ static void examine_function(Arena *arena, Subject *subject, const Function *fun
         subject->plan.floats |= floats_in(instruction->opcode);
         subject->plan.prints |=
             callee != NONE && slice_is(module->symbols.items[callee].name, "vprintf");
+        if (callee != NONE && needs_linking(&module->symbols.items[callee]))
+            obstruct(arena, subject, function, i, "it calls a function of another module (-rdc)");
         if (op == OP_SUST || op == OP_SURED)
             obstruct(arena, subject, function, i,
                      "it writes to a surface, which cannot be restored");

@@ -162,6 +162,7 @@ static void record(Trials *trials, Candidate *candidate, double speedup) {
     trials->summary.timed += is_sound;
     trials->summary.refused += report->status == VARIANT_REFUSED;
     trials->summary.failed += report->status > VARIANT_REFUSED;
+    trials->failures += report->status > VARIANT_REFUSED;
     trials->summary.differing += report->status == VARIANT_OK && !report->matches;
     if (is_sound && !report->ptxas_flag)
         trials->best_speedup = fmax(trials->best_speedup, speedup);
@@ -169,9 +170,11 @@ static void record(Trials *trials, Candidate *candidate, double speedup) {
 }
 
 // Each restart costs the program's whole run up to the launch, and its side effects.
+enum { MOST_FAILURES = 3 };
+
 static bool may_go_on(const Trials *trials, double extra_seconds) {
-    enum { MOST_FAILURES = 3 };
-    return !trials->replayer->has_failed && trials->summary.failed < MOST_FAILURES &&
+
+    return !trials->replayer->has_failed && trials->failures < MOST_FAILURES &&
            seconds_now() + extra_seconds < trials->deadline;
 }
 
@@ -232,6 +235,7 @@ bool try_candidates(Trials *trials, const Candidates *candidates) {
             return false;
     }
     VEC_EACH (candidate, candidates)
-        trials->summary.ran_out |= (*candidate)->outcome == TRIAL_WAITING;
+        trials->is_cut_short |= (*candidate)->outcome == TRIAL_WAITING;
+    trials->summary.ran_out = trials->is_cut_short && trials->failures < MOST_FAILURES;
     return true;
 }

@@ -24,6 +24,8 @@ typedef struct {
     double build_seconds; // the longest that a variant has taken to rewrite and assemble
     NumberMap fingerprints;
     double best_speedup;
+    uint32_t failures; // faults and hangs in this search
+    bool is_cut_short; // by those, or by the budget
     SearchSummary summary;
 } Trials;
 

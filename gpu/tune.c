@@ -2,23 +2,19 @@
 
 #include "driver/build_steps.h"
 #include "driver/isolate.h"
+#include "gpu/finalists.h"
 #include "gpu/rounds.h"
-#include "gpu/trials.h"
 #include "rewrite/rewriter.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-enum { FINALISTS = 4 };
 
 typedef struct {
     Session *session;
     Replayer replayer;
     Trials trials;
     double start, budget;
-    Candidates timed;     // the fastest first, after a search
-    Candidates finalists; // timed afresh
-    const Candidate *best, *best_of_flags;
+    Candidates timed; // the fastest first, after a search
+    Finalists finalists;
 } Tuner;
 
 static bool fail_tuning(Tuner *tuner, const char *what, const char *why) {
@@ -133,7 +129,7 @@ static double final_seconds(const Tuner *tuner) {
 }
 
 static bool search_steps(Tuner *tuner, const Candidates *earlier) {
-    enum { FINAL_RUNS = (FINALISTS + 3) * (FEWEST_ROUNDS + 3) };
+    enum { FINAL_RUNS = (MOST_FINALISTS + 1) * (FEWEST_ROUNDS + 3) };
     const Replayer *replayer = &tuner->replayer;
     const Subject *subject = replayer->subject;
     Trials *trials = &tuner->trials;
@@ -150,8 +146,8 @@ static bool search_steps(Tuner *tuner, const Candidates *earlier) {
         moves_for(tuner->session->arena, subject, gpu_find(replayer->facts.arch),
                   trials->launches.largest_block, plain->variant->report.registers, may_bound);
     Search search = {.arena = tuner->session->arena, .moves = &moves};
-    trials->summary.ran_out = false;
-    for (uint32_t first = 1; !trials->summary.ran_out && search_advance(&search);
+    trials->is_cut_short = trials->summary.ran_out = false;
+    for (uint32_t first = 1; !trials->is_cut_short && search_advance(&search);
          first = search.trials.count) {
         search.trials.items[0].outcome = plain->outcome;
         search.trials.items[0].speedup = plain->speedup;
@@ -161,91 +157,20 @@ static bool search_steps(Tuner *tuner, const Candidates *earlier) {
     return true;
 }
 
-static int compare_screened(const void *a, const void *b) {
-    return ORDER((*(Candidate *const *)b)->speedup, (*(Candidate *const *)a)->speedup);
-}
-
-static uint32_t step_count(const Candidate *candidate) {
-    return candidate->variant->report.steps.count;
-}
-
-static void add_finalist(Tuner *tuner, Candidate *candidate) {
-    VEC_EACH (finalist, &tuner->finalists)
-        if (*finalist == candidate)
-            return;
-    if (candidate)
-        VEC_PUSH(tuner->session->arena, &tuner->finalists, candidate);
-}
-
-// The leaders, the simplest that is nearly as fast, and the best of flags alone.
-static void choose_finalists(Tuner *tuner) {
-    const double nearly = 0.99;
-    Candidate *simplest = NULL, *flags = NULL;
-    VEC_SORT(&tuner->timed, compare_screened);
-    VEC_EACH (each, &tuner->timed) {
-        Candidate *candidate = *each;
-        if (candidate->is_flags_only && !flags)
-            flags = candidate;
-        if (candidate->variant->report.ptxas_flag)
-            continue;
-        if (tuner->finalists.count < FINALISTS)
-            add_finalist(tuner, candidate);
-        if (candidate->speedup >= nearly * tuner->trials.best_speedup &&
-            (!simplest || step_count(candidate) < step_count(simplest)))
-            simplest = candidate;
-    }
-    add_finalist(tuner, simplest);
-    add_finalist(tuner, flags);
-}
-
-static bool is_sound(const Candidate *candidate) {
-    return variant_is_ok(candidate->variant) && candidate->variant->report.matches;
-}
-
-// Each step must earn its place, so of two that are about as fast the shorter wins.
-static double worth(const Candidate *candidate) {
-    const double cost_of_step = 0.003, cost_of_place = 0.002;
-    const VariantReport *report = &candidate->variant->report;
-    bool names_a_label =
-        strstr(report->name, " at ") != NULL; // which an edit of the source renames
-    return report->speedup.median *
-           (1 - cost_of_step * step_count(candidate) - cost_of_place * names_a_label);
-}
-
-// The best of hundreds of noisy timings is too good, so none of those is reported.
-static bool time_finalists(Tuner *tuner) {
-    Variants variants = {0};
-    choose_finalists(tuner);
-    VEC_EACH (finalist, &tuner->finalists)
-        VEC_PUSH(tuner->session->arena, &variants, (*finalist)->variant);
-    if (!measure_variants(&tuner->replayer, &variants, final_seconds(tuner)))
-        return false;
-    VEC_EACH (each, &tuner->finalists) {
-        const Candidate *finalist = *each;
-        const VariantReport *report = &finalist->variant->report;
-        if (is_sound(finalist) && finalist->is_flags_only &&
-            (!tuner->best_of_flags || worth(finalist) > worth(tuner->best_of_flags)))
-            tuner->best_of_flags = finalist;
-        if (is_sound(finalist) && report->pace == PACE_FASTER && !report->ptxas_flag &&
-            (!tuner->best || worth(finalist) > worth(tuner->best)))
-            tuner->best = finalist;
-    }
-    return true;
-}
-
 // Launches after the one that was timed are known only once the program has ended.
 static bool covers_all_launches(const Tuner *tuner) {
     Launches all = tuner->replayer.launches;
     bool is_too_large = all.largest_block > tuner->trials.launches.largest_block;
-    return !tuner->best || (!(is_too_large && tuner->best->needs_block) &&
-                            can_launch(&tuner->replayer, tuner->best->variant, all));
+    return !tuner->finalists.best ||
+           (!(is_too_large && tuner->finalists.best->needs_block) &&
+            can_launch(&tuner->replayer, tuner->finalists.best->variant, all));
 }
 
 static bool check_given_bounds(Tuner *tuner) {
     Arena *arena = tuner->session->arena;
     Launches all = tuner->replayer.launches;
     uint32_t bound = given_block(tuner->trials.given);
-    int64_t dynamic = dynamic_shared_of(&tuner->session->settings, tuner->replayer.subject->input);
+    int64_t dynamic = tuner->session->settings.dynamic_shared;
     if (bound && bound < all.largest_block)
         return fail_tuning(
             tuner, format_string(arena, "`block %u` is refused", bound),
@@ -261,12 +186,13 @@ static bool tune_in_one_run(Tuner *tuner) {
     enum { CARRIED_OVER = 12 };
     Candidates earlier = tuner->timed;
     earlier.count = MIN(earlier.count, CARRIED_OVER);
-    tuner->timed = tuner->finalists = (Candidates){0};
-    tuner->best = tuner->best_of_flags = NULL;
+    tuner->timed = (Candidates){0};
     tuner->trials.launches = tuner->replayer.launches;
     tuner->trials.fingerprints = (NumberMap){0};
     tuner->trials.best_speedup = 0;
-    if (!check_given_bounds(tuner) || !search_steps(tuner, &earlier) || !time_finalists(tuner))
+    tuner->trials.failures = 0;
+    if (!check_given_bounds(tuner) || !search_steps(tuner, &earlier) ||
+        !time_finalists(&tuner->replayer, &tuner->timed, final_seconds(tuner), &tuner->finalists))
         return false;
     tuner->trials.summary.seconds = seconds_now() - tuner->start;
     replayer_finish(&tuner->replayer);
@@ -281,35 +207,13 @@ static bool tune_for_all_launches(Tuner *tuner) {
     tell_user(tuner->session,
               "`%s` does not fit the program's later launches (up to %u threads), so the program "
               "is started again to tune for those too",
-              tuner->best->variant->report.name, tuner->replayer.launches.largest_block);
+              tuner->finalists.best->variant->report.name, tuner->replayer.launches.largest_block);
     if (!replayer_hold(&tuner->replayer))
         return false;
     tuner->start = seconds_now() - tuner->trials.summary.seconds;
     return tune_in_one_run(tuner) &&
            (covers_all_launches(tuner) ||
             fail_tuning(tuner, "no script is safe", "the program's blocks grow from run to run"));
-}
-
-static int compare_finalists(const void *a, const void *b) {
-    const Candidate *first = *(Candidate *const *)a, *second = *(Candidate *const *)b;
-    return ORDER(is_sound(second) * second->variant->report.speedup.median,
-                 is_sound(first) * first->variant->report.speedup.median);
-}
-
-static TimingReport report_of(Tuner *tuner) {
-    Arena *arena = tuner->session->arena;
-    TimingReport report = replayer_report(&tuner->replayer);
-    report.search = arena_copy(arena, &tuner->trials.summary, sizeof(SearchSummary));
-    VEC_PUSH(arena, &report.variants, tuner->replayer.own->report);
-    VEC_SORT(&tuner->finalists, compare_finalists);
-    VEC_EACH (finalist, &tuner->finalists) {
-        if (*finalist == tuner->best)
-            report.best = report.variants.count;
-        if (*finalist == tuner->best_of_flags)
-            report.best_of_flags = report.variants.count;
-        VEC_PUSH(arena, &report.variants, (*finalist)->variant->report);
-    }
-    return report;
 }
 
 bool tune(Session *session, const TimingJob *job, const Script *given, double budget,
@@ -329,7 +233,10 @@ bool tune(Session *session, const TimingJob *job, const Script *given, double bu
         is_tuned = tune_for_all_launches(&tuner);
     }
     replayer_close(replayer);
-    if (is_tuned)
-        *report = report_of(&tuner);
+    if (is_tuned) {
+        *report = replayer_report(replayer);
+        report->search = arena_copy(session->arena, &tuner.trials.summary, sizeof(SearchSummary));
+        add_finalists_to_report(replayer, &tuner.finalists, report);
+    }
     return is_tuned && session->diagnostics->status != STATUS_TOOL_FAILED;
 }

@@ -3,7 +3,7 @@
 #include "gpu/inject/gate.h"
 #include "gpu/inject/images.h"
 #include "gpu/inject/launch.h"
-#include "gpu/inject/regions.h"
+#include "gpu/inject/symbols.h"
 
 #include <cupti.h>
 #include <dlfcn.h>
@@ -71,10 +71,13 @@ static KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *cal
     case ID(cuLaunchKernelEx):
     case ID(cuLaunchKernelEx_ptsz):
         return extended_launch(ARGUMENTS(cuLaunchKernelEx));
+    case ID(cuGraphAddKernelNode):
     case ID(cuGraphAddKernelNode_v2):
         return kernel_node(ARGUMENTS(cuGraphAddKernelNode_v2)->nodeParams);
+    case ID(cuGraphKernelNodeSetParams):
     case ID(cuGraphKernelNodeSetParams_v2):
         return kernel_node(ARGUMENTS(cuGraphKernelNodeSetParams_v2)->nodeParams);
+    case ID(cuGraphExecKernelNodeSetParams):
     case ID(cuGraphExecKernelNodeSetParams_v2):
         return kernel_node(ARGUMENTS(cuGraphExecKernelNodeSetParams_v2)->nodeParams);
     case ID(cuGraphAddNode):
@@ -103,7 +106,7 @@ static void before_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     launch_report(&launch);
 }
 
-static void variable_found(const CUdeviceptr *start, const size_t *bytes) {
+static void address_given(const CUdeviceptr *start, const size_t *bytes) {
     if (start)
         allocation_made(*start, bytes ? *bytes : 0);
 }
@@ -121,16 +124,19 @@ static void follow_memory(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         allocation_made(*ARGUMENTS(cuMemAlloc_v2)->dptr, ARGUMENTS(cuMemAlloc_v2)->bytesize);
         break;
     case ID(cuMemAllocPitch_v2):
+        address_given(ARGUMENTS(cuMemAllocPitch_v2)->dptr, NULL);
+        break;
     case ID(cuIpcOpenMemHandle_v2):
     case ID(cuMemPoolImportPointer):
     case ID(cuExternalMemoryGetMappedBuffer):
     case ID(cuGraphicsResourceGetMappedPointer_v2):
-        variable_found(ARGUMENTS(cuMemAlloc_v2)->dptr, NULL);
+        if (ARGUMENTS(cuMemAlloc_v2)->dptr)
+            allocation_imported(*ARGUMENTS(cuMemAlloc_v2)->dptr);
         break;
     case ID(cuModuleGetGlobal_v2):
     case ID(cuLibraryGetGlobal):
     case ID(cuLibraryGetManaged):
-        variable_found(ARGUMENTS(cuLibraryGetGlobal)->dptr, ARGUMENTS(cuLibraryGetGlobal)->bytes);
+        address_given(ARGUMENTS(cuLibraryGetGlobal)->dptr, ARGUMENTS(cuLibraryGetGlobal)->bytes);
         break;
     case ID(cuMemHostRegister_v2):
         allocation_made((uintptr_t)ARGUMENTS(cuMemHostRegister_v2)->p,
@@ -206,6 +212,11 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     static _Thread_local bool is_ours; // this library's own calls come here too
     const CUpti_CallbackData *call = data;
     (void)unused;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+        const CUpti_ModuleResourceData *module =
+            ((const CUpti_ResourceData *)data)->resourceDescriptor;
+        symbols_add_cubin(module->pCubin, module->cubinSize);
+    }
     if (is_ours || domain != CUPTI_CB_DOMAIN_DRIVER_API)
         return;
     is_ours = true;
@@ -242,8 +253,7 @@ static void *open_cupti(void) {
 static bool subscribe(Failure *failure) {
     const char *missing = driver_api_open();
     if (missing)
-        return refuse(failure, "the driver lacks %s; it needs to be for CUDA 12.8 or later",
-                      missing);
+        return refuse(failure, "the driver is too old: it lacks %s", missing);
     void *cupti = open_cupti();
     __typeof__(cuptiSubscribe) *add_subscriber = cupti ? dlsym(cupti, "cuptiSubscribe") : NULL;
     __typeof__(cuptiEnableDomain) *enable = cupti ? dlsym(cupti, "cuptiEnableDomain") : NULL;
@@ -253,6 +263,8 @@ static bool subscribe(Failure *failure) {
     CUptiResult result = add_subscriber(&subscriber, on_call, NULL);
     if (result == CUPTI_SUCCESS)
         result = enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    if (result == CUPTI_SUCCESS)
+        result = enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE);
     return result == CUPTI_SUCCESS ||
            refuse(failure,
                   "CUPTI gave error %d; it serves one profiler at a time, and must not be "

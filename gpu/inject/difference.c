@@ -41,9 +41,10 @@ static double value_of(uint64_t word, const Format *format) {
 
 static double relative_difference(uint64_t first, uint64_t second, const Format *format) {
     double a = value_of(first, format), b = value_of(second, format);
-    if (a == b || (isnan(a) && isnan(b)))
+    if (a == b)
         return 0;
-    // Integers look like subnormal numbers, and are right or wrong. Halves are often subnormal.
+    // Integers look like subnormal numbers or NaNs, and are right or wrong. But halves are often
+    // subnormal.
     bool are_integers =
         format->flag != FLOATS_F16 && !exponent_of(first, format) && !exponent_of(second, format);
     if (are_integers || !isfinite(a) || !isfinite(b))
@@ -55,6 +56,8 @@ static double relative_difference(uint64_t first, uint64_t second, const Format 
 static bool is_alike(uint64_t low, uint64_t high, const Format *format) {
     int gap = exponent_of(low, format) - exponent_of(high, format);
     int allowed = (largest_exponent(format) + 1) / (format->flag == FLOATS_F16 ? 8 : 16);
+    if (!high) // As halves, a small integer would pass for a number and a zero.
+        return format->bytes > 2;
     return !exponent_of(high, format) || (gap >= -allowed && gap <= allowed);
 }
 

@@ -27,7 +27,7 @@ typedef LIST(const char *) Texts;
 typedef struct {
     char *source, *name;
     Texts headers, header_names, expressions;
-} Program;
+} Sources;
 
 // A process may hold two releases, as when PyTorch and CuPy each bring their own.
 enum { MOST_LIBRARIES = 4 };
@@ -42,9 +42,9 @@ static Library libraries[MOST_LIBRARIES];
 static _Thread_local bool is_looking_up; // the dynamic linker asks about those lookups too
 static HandleMap programs = HANDLE_MAP_INIT;
 
-static Program *program_for(const void *handle) {
+static Sources *sources_of(const void *handle) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds an address
-    return (Program *)(uintptr_t)handle_map_get(&programs, (uintptr_t)handle);
+    return (Sources *)(uintptr_t)handle_map_get(&programs, (uintptr_t)handle);
 }
 
 // Looked up at the first call, since the library is not yet ready when its symbols are bound.
@@ -73,7 +73,7 @@ static int create(const Nvrtc *nvrtc, void **handle, const char *source, const c
     int result = nvrtc->create(handle, source, name, header_count, headers, header_names);
     if (result)
         return result;
-    Program *program = allocate(sizeof *program);
+    Sources *program = allocate(sizeof *program);
     program->source = copy_text(source);
     program->name = copy_text(name && *name ? name : "default_program");
     for (int i = 0; i < header_count; i++) {
@@ -86,7 +86,7 @@ static int create(const Nvrtc *nvrtc, void **handle, const char *source, const c
 
 static int add_name(const Nvrtc *nvrtc, void *handle, const char *expression) {
     int result = nvrtc->add_name(handle, expression);
-    Program *program = program_for(handle);
+    Sources *program = sources_of(handle);
     if (!result && program)
         LIST_PUSH(&program->expressions, copy_text(expression));
     return result;
@@ -99,7 +99,7 @@ static void free_texts(const Texts *texts) {
 }
 
 static int destroy(const Nvrtc *nvrtc, void **handle) {
-    Program *program = handle ? program_for(*handle) : NULL;
+    Sources *program = handle ? sources_of(*handle) : NULL;
     if (program) {
         handle_map_set(&programs, (uintptr_t)*handle, 0);
         free_texts(&program->headers);
@@ -123,7 +123,7 @@ static Field output_of(void *handle, int (*get_size)(void *, size_t *),
 }
 
 // Compiled a second time, so that the program's own result stays as it was.
-static Field ptx_with_lines(const Nvrtc *nvrtc, const Program *program, int option_count,
+static Field ptx_with_lines(const Nvrtc *nvrtc, const Sources *program, int option_count,
                             const char *const *options) {
     Texts all = {0};
     for (int i = 0; i < option_count; i++)
@@ -145,7 +145,7 @@ static Field ptx_with_lines(const Nvrtc *nvrtc, const Program *program, int opti
 
 static int compile(const Nvrtc *nvrtc, void *handle, int option_count, const char *const *options) {
     int result = nvrtc->compile(handle, option_count, options);
-    const Program *program = program_for(handle);
+    const Sources *program = sources_of(handle);
     if (result || !program)
         return result;
     Field ptx = output_of(handle, nvrtc->ptx_size, nvrtc->ptx);

@@ -79,6 +79,7 @@ typedef struct {
     uint32_t arch, sms;
     KernelFacts kernel;
     uint32_t is_cooperative;
+    uint32_t host_pointer_in; // the parameter, from 1, of a struct that seems to hold one; or 0
     uint64_t bytes_saved, bytes_changed;
     double microseconds; // of the first run, which is cold
 } StopFacts;

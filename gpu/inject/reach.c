@@ -1,5 +1,7 @@
 #include "gpu/inject/reach.h"
 
+#include "gpu/inject/symbols.h"
+
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -44,16 +46,18 @@ static bool follow_word(Regions *regions, uint64_t word, size_t parameter) {
 }
 
 static bool add_arguments(Regions *regions, const KernelLaunch *launch, CUfunction function,
-                          Failure *failure) {
+                          StopFacts *facts, Failure *failure) {
     size_t offset, size;
     uint64_t word;
     for (size_t i = 0; !cuda.cuFuncGetParamInfo(function, i, &offset, &size); i++) {
         const char *bytes = argument_bytes(launch, i, offset);
         for (size_t at = 0; bytes && at + sizeof word <= size; at += sizeof word) {
             memcpy(&word, bytes + at, sizeof word);
+            if (!word || follow_word(regions, word, i) || !is_usable_host_memory(word))
+                continue;
             // A struct may hold stale bytes, so only a whole argument is held against the launch.
-            if (word && !follow_word(regions, word, i) && size == sizeof word &&
-                is_usable_host_memory(word))
+            facts->host_pointer_in = (uint32_t)i + 1;
+            if (size == sizeof word)
                 return refuse(failure,
                               "parameter %zu points to ordinary host memory, which cannot be "
                               "saved and restored",
@@ -64,19 +68,12 @@ static bool add_arguments(Regions *regions, const KernelLaunch *launch, CUfuncti
 }
 
 bool add_reached_regions(Regions *regions, const KernelLaunch *launch, CUfunction function,
-                         const Message *request, Failure *failure) {
+                         const Message *request, StopFacts *facts, Failure *failure) {
     CUmodule module;
     if (!succeeds(failure, "finding the program's module", cuda.cuFuncGetModule(&module, function)))
         return false;
-    for (uint32_t i = 1; i < request->count; i++) {
-        const char *name = message_text(request, i) + 1;
-        Region region = {0};
-        size_t bytes = 0;
-        if (cuda.cuModuleGetGlobal(&region.start, &bytes, module, name) || !bytes)
-            continue;
-        region.bytes = bytes;
-        snprintf(region.name, sizeof region.name, "%s", name);
-        LIST_PUSH(regions, region);
-    }
-    return add_arguments(regions, launch, function, failure);
+    for (uint32_t i = 1; i < request->count; i++)
+        add_variable_region(regions, module, message_text(request, i) + 1);
+    add_known_variables(regions, module);
+    return add_arguments(regions, launch, function, facts, failure);
 }

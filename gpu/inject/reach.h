@@ -7,4 +7,4 @@
 // Adds to the regions, names them, and marks those that an argument points into as not shared.
 // `request` is the ASK_STOP. False if an argument points at memory that cannot be saved.
 bool add_reached_regions(Regions *regions, const KernelLaunch *launch, CUfunction function,
-                         const Message *request, Failure *failure);
+                         const Message *request, StopFacts *facts, Failure *failure);

@@ -4,12 +4,16 @@
 
 #include <stdlib.h>
 
-static const uint64_t unknown_size = UINT64_MAX;
+static const uint64_t unknown_size = UINT64_MAX, imported = UINT64_MAX - 1;
 
 static HandleMap allocations = HANDLE_MAP_INIT, mappings = HANDLE_MAP_INIT; // sizes, by address
 
 void allocation_made(CUdeviceptr start, uint64_t bytes) {
     handle_map_set(&allocations, start, bytes ? bytes : unknown_size);
+}
+
+void allocation_imported(CUdeviceptr start) {
+    handle_map_set(&allocations, start, imported);
 }
 
 void allocation_freed(CUdeviceptr start) {
@@ -66,6 +70,7 @@ static void add_allocation(Regions *regions, HandleEntry allocation) {
         region.start = allocation.handle;
         region.bytes = allocation.value;
     }
+    region.is_shared |= allocation.value == imported;
     LIST_PUSH(regions, region);
 }
 

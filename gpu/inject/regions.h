@@ -5,6 +5,8 @@
 
 // What the program has allocated. With a size of 0, the driver is asked when it matters.
 void allocation_made(CUdeviceptr start, uint64_t bytes);
+// Memory that another process or API owns.
+void allocation_imported(CUdeviceptr start);
 void allocation_freed(CUdeviceptr start);
 
 // Memory that the program maps by itself, as PyTorch's expandable segments do.
@@ -14,8 +16,8 @@ void mappings_removed(CUdeviceptr start, uint64_t bytes);
 typedef struct {
     CUdeviceptr start;
     uint64_t bytes;
-    // Pinned, managed or another GPU's. Others may be writing to such memory, so it is saved and
-    // restored only if something points into it.
+    // Pinned, managed, imported or another GPU's. Others may be writing to such memory, so it is
+    // saved and restored only if something points into it.
     bool is_shared;
     char name[64]; // empty if it has none
 } Region;

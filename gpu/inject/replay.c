@@ -2,7 +2,7 @@
 
 #include "gpu/inject/gate.h"
 #include "gpu/inject/reach.h"
-#include "gpu/inject/variant.h"
+#include "gpu/inject/substitute.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,9 +16,9 @@ typedef struct {
     LIST(CUlaunchAttribute) attributes;
     Queue queue;
     Snapshot snapshot;
-    LIST(Variant) kernels; // the program's own is first
+    LIST(Substitute) kernels; // the program's own is first
     bool has_context, may_wait;
-    int saved_output; // standard output while it is silenced, else -1
+
 } Replay;
 
 // Attributes that tie the launch to its neighbours are left out, since here it runs alone.
@@ -42,35 +42,48 @@ static void copy_config(Replay *replay, StopFacts *facts) {
     replay->config.numAttrs = (unsigned)replay->attributes.count;
 }
 
-static bool run_once(Replay *replay, const Variant *kernel, double *microseconds) {
+// A kernel that prints would print again in every run. Returns the real output, or -1.
+static int silence_output(void) {
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere < 0)
+        return -1;
+
+    fflush(stdout);
+    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (output >= 0)
+        dup2(nowhere, STDOUT_FILENO);
+
+    close(nowhere);
+    return output;
+}
+
+static void restore_output(int output) {
+    if (output < 0)
+        return;
+    fflush(stdout);
+    dup2(output, STDOUT_FILENO);
+    close(output);
+}
+
+static bool run_once(Replay *replay, const Substitute *kernel, double *microseconds) {
     uint64_t lead_cycles = 100000;
     Queue *queue = &replay->queue;
     Failure *failure = &queue->failure;
     float milliseconds = 0;
-    bool ran = variant_fill_variables(kernel, queue) &&
+    int output = replay->plan.prints ? silence_output() : -1;
+    bool ran = substitute_fill_variables(kernel, queue) &&
                queue_helper(queue, queue->linger, 1, (void *[]){&lead_cycles}) &&
                succeeds(failure, "timing", cuda.cuEventRecord(queue->start, queue->stream)) &&
                succeeds(failure, "launching it",
                         cuda.cuLaunchKernelEx(&replay->config, kernel->function,
                                               replay->launch->parameters, replay->launch->extra)) &&
                succeeds(failure, "running", cuda.cuEventRecord(queue->end, queue->stream)) &&
-               queue_finish(queue) && variant_return_variables(kernel, queue) &&
+               queue_finish(queue) && substitute_return_variables(kernel, queue) &&
                succeeds(failure, "timing",
                         cuda.cuEventElapsedTime(&milliseconds, queue->start, queue->end));
+    restore_output(output);
     *microseconds = 1000.0 * milliseconds;
     return ran;
-}
-
-// A kernel that prints would print again in every run.
-static void silence_output(Replay *replay) {
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (nowhere < 0)
-        return;
-    fflush(stdout);
-    replay->saved_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (replay->saved_output >= 0)
-        dup2(nowhere, STDOUT_FILENO);
-    close(nowhere);
 }
 
 static void describe_device(StopFacts *facts) {
@@ -89,11 +102,11 @@ static void describe_device(StopFacts *facts) {
 static bool hold_program(Replay *replay) {
     Failure *failure = &replay->queue.failure;
     CUcontext context;
-    if (!gate_close())
-        return refuse(failure, "another of the program's threads stays inside a CUDA call");
     if (replay->launch->in_graph)
         return refuse(failure, "it is recorded into a CUDA graph, and graph capture cannot be "
                                "replayed; choose a launch outside the graph with --launch");
+    if (!gate_close())
+        return refuse(failure, "another of the program's threads stays inside a CUDA call");
     if (is_capturing())
         return refuse(failure, "another stream is in graph capture, which a replay would break");
     replay->has_context = succeeds(failure, "finding its context",
@@ -118,16 +131,15 @@ static bool begin(Replay *replay, const Message *request, StopFacts *facts) {
     message_value(request, &replay->plan, sizeof replay->plan);
     if (!hold_program(replay) || !queue_open(queue, replay->launch->config.hStream))
         return false;
-    Variant own = {.function = function_of(replay->launch->handle)};
+    Substitute own = {.function = function_of(replay->launch->handle)};
     LIST_PUSH(&replay->kernels, own);
     copy_config(replay, facts);
     describe_device(facts);
     facts->kernel = kernel_facts(own.function);
-    if (replay->plan.prints)
-        silence_output(replay);
 
     Regions regions = regions_tracked();
-    if (!add_reached_regions(&regions, replay->launch, own.function, request, &queue->failure)) {
+    if (!add_reached_regions(&regions, replay->launch, own.function, request, facts,
+                             &queue->failure)) {
         free(regions.items);
         return false;
     }
@@ -151,13 +163,13 @@ static void answer(Replay *replay, bool is_done, Field result) {
 }
 
 static void load(Replay *replay, const Message *request) {
-    Variant variant;
+    Substitute substitute;
     Loaded loaded = {.kernel = (uint32_t)replay->kernels.count};
-    bool is_done = variant_load(&variant, request, replay->launch,
-                                replay->kernels.items[OWN_KERNEL].function, &replay->snapshot);
+    bool is_done = substitute_load(&substitute, request, replay->launch,
+                                   replay->kernels.items[OWN_KERNEL].function, &replay->snapshot);
     if (is_done) {
-        loaded.facts = kernel_facts(variant.function);
-        LIST_PUSH(&replay->kernels, variant);
+        loaded.facts = kernel_facts(substitute.function);
+        LIST_PUSH(&replay->kernels, substitute);
     }
     answer(replay, is_done, FIELD_OF(loaded));
 }
@@ -182,7 +194,7 @@ static void unload(Replay *replay, const Message *request) {
     uint32_t kernel = OWN_KERNEL;
     message_value(request, &kernel, sizeof kernel);
     if (kernel != OWN_KERNEL && kernel < replay->kernels.count)
-        variant_unload(&replay->kernels.items[kernel]);
+        substitute_unload(&replay->kernels.items[kernel]);
     answer(replay, true, text_field(""));
 }
 
@@ -203,14 +215,9 @@ static void serve(Replay *replay) {
 
 static void release(Replay *replay) {
     LIST_EACH (kernel, &replay->kernels)
-        variant_unload(kernel);
+        substitute_unload(kernel);
     snapshot_free(&replay->snapshot);
     queue_close(&replay->queue);
-    if (replay->saved_output >= 0) {
-        fflush(stdout);
-        dup2(replay->saved_output, STDOUT_FILENO);
-        close(replay->saved_output);
-    }
     CUcontext context;
     if (replay->has_context)
         cuda.cuCtxPopCurrent(&context);
@@ -220,7 +227,7 @@ static void release(Replay *replay) {
 }
 
 void replay_launch(const KernelLaunch *launch, const Message *request) {
-    Replay replay = {.launch = launch, .saved_output = -1};
+    Replay replay = {.launch = launch};
     StopFacts facts = {0};
     bool is_ready = begin(&replay, request, &facts);
     answer(&replay, is_ready, FIELD_OF(facts));

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { CHUNK_BYTES = 128 << 10, WORD = 8 };
 enum { FLAG_DIFFERS = 1, FLAG_CHANGED = 2 };
@@ -77,6 +78,32 @@ static bool follow_pointers(Queue *queue, Regions *regions, bool *grew) {
     return done;
 }
 
+// Leaves a flag for each chunk of the table.
+static bool sweep(Snapshot *snapshot, ChunkTable *table, uint32_t restores) {
+    Queue *queue = snapshot->queue;
+    size_t count = table->chunks.count;
+    return succeeds(&queue->failure, "comparing memory",
+                    cuda.cuMemsetD32Async(snapshot->flags_on_device, 0, count, queue->stream)) &&
+           queue_helper(queue, queue->sweep, count,
+                        (void *[]){&table->on_device, &snapshot->flags_on_device, &restores}) &&
+           queue_download(queue, snapshot->flags, snapshot->flags_on_device,
+                          count * sizeof(uint32_t));
+}
+
+// The gate holds only those who call the driver. A thread that fills pinned memory does not, nor
+// does another process, and restoring would undo their work.
+static bool stays_still(Snapshot *snapshot) {
+    enum { WATCH_MICROSECONDS = 20000 };
+    usleep(WATCH_MICROSECONDS);
+    if (!sweep(snapshot, &snapshot->all, false))
+        return false;
+    for (size_t i = 0; i < snapshot->all.chunks.count; i++)
+        if (snapshot->flags[i])
+            return refuse(&snapshot->queue->failure,
+                          "another thread or process is writing to memory that it can reach");
+    return true;
+}
+
 bool snapshot_take(Snapshot *snapshot, Queue *queue, Regions regions) {
     *snapshot = (Snapshot){.queue = queue, .regions = regions};
     regions_normalize(&snapshot->regions);
@@ -105,20 +132,8 @@ bool snapshot_take(Snapshot *snapshot, Queue *queue, Regions regions) {
                          upload_table(queue, &snapshot->written, count) &&
                          device_allocate(queue, &snapshot->flags_on_device,
                                          count * sizeof(uint32_t), "list its memory") &&
-                         queue_finish(queue);
+                         queue_finish(queue) && stays_still(snapshot);
     return snapshot->is_taken;
-}
-
-// Leaves a flag for each chunk of the table.
-static bool sweep(Snapshot *snapshot, ChunkTable *table, uint32_t restores) {
-    Queue *queue = snapshot->queue;
-    size_t count = table->chunks.count;
-    return succeeds(&queue->failure, "comparing memory",
-                    cuda.cuMemsetD32Async(snapshot->flags_on_device, 0, count, queue->stream)) &&
-           queue_helper(queue, queue->sweep, count,
-                        (void *[]){&table->on_device, &snapshot->flags_on_device, &restores}) &&
-           queue_download(queue, snapshot->flags, snapshot->flags_on_device,
-                          count * sizeof(uint32_t));
 }
 
 // After a sweep of all chunks: from now on, timed runs look at those that changed, too.

@@ -21,12 +21,19 @@ static int closed(int descriptor) {
     return -1;
 }
 
-static int if_same_user(int peer) {
-    struct ucred owner;
+static struct ucred owner_of(int peer) {
+    struct ucred owner = {.uid = (uid_t)-1};
     socklen_t size = sizeof owner;
-    return getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &owner, &size) == 0 && owner.uid == geteuid()
-               ? peer
-               : closed(peer);
+    getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &owner, &size);
+    return owner;
+}
+
+int wire_peer_process(int peer) {
+    return owner_of(peer).pid;
+}
+
+static int if_same_user(int peer) {
+    return owner_of(peer).uid == geteuid() ? peer : closed(peer);
 }
 
 int wire_listen(const char *name) {

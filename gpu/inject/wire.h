@@ -29,6 +29,9 @@ int wire_listen(const char *name);
 int wire_accept(int listener);
 int wire_connect(const char *name);
 
+// The process at the other end; 0 if that is unknown.
+int wire_peer_process(int peer);
+
 // False if the other side has gone.
 bool wire_send(int peer, MessageKind kind, const Field *fields, size_t count);
 bool wire_receive(int peer, Message *message);

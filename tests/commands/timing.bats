@@ -98,6 +98,10 @@ variant() {
     run -1 ptxlive bench same.ptx -- program graph k:32
     contains "$output" "launch 1 of k cannot be replayed: graph capture"
     contains "$output" "the program ends"
+    kernel linked.ptx <<<'call elsewhere;'
+    sed -i '3a .extern .func elsewhere();' linked.ptx
+    run -1 ptxlive bench same.ptx linked.ptx -- program k:32
+    contains "$output" "cannot be replayed: it calls a function of another module"
     kernel surface.ptx <<<'sust.b.1d.b32.trap [%rd1, {%r1}], {%r1};'
     run -1 ptxlive bench surface.ptx -- program k:32
     contains "$output" "writes to a surface, which cannot be restored (surface.ptx:14)"

@@ -197,6 +197,20 @@ static void run_threaded(float *out) {
     printf("lost %g\n", rounds + 1 - first);
 }
 
+// Another thread keeps writing to pinned memory that the kernel is given.
+static void run_fed(float *out) {
+    volatile float *ring = allocated("pinned");
+    std::atomic<bool> stop{false};
+    std::thread producer([&] {
+        for (int i = 0; !stop; i++)
+            ring[N] = i;
+    });
+    plain<<<GRID, BLOCK>>>(const_cast<float *>(ring));
+    check(cudaMemcpy(out, const_cast<float *>(ring), N * sizeof(float), cudaMemcpyDefault));
+    stop = true;
+    producer.join();
+}
+
 static void run_surface() {
     cudaResourceDesc resource = {cudaResourceTypeArray};
     cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
@@ -237,6 +251,8 @@ static void run(const std::string &name, float *out) {
         prints<<<GRID, BLOCK>>>(out);
     else if (name == "surface")
         run_surface();
+    else if (name == "fed")
+        run_fed(out);
     else if (name == "graph")
         run_graph(out);
     else if (name == "threaded")

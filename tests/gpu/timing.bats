@@ -50,6 +50,14 @@ edit_plain() {
     done
 }
 
+@test "a variable that the PTX names otherwise is still restored" {
+    needs_program
+    sed 's/calls/renamed/' same.ptx >renamed.ptx
+    run -1 ptxlive bench renamed.ptx -k variables -- "$APP" variables
+    contains "$output" "from byte 0 of calls"
+    contains "$output" "$("$APP" variables)"
+}
+
 @test "bench handles dynamic shared memory and launch attributes" {
     needs_program
     replays dynamic "$APP" dynamic
@@ -75,6 +83,7 @@ edit_plain() {
     is_refused "graph capture" plain graph
     is_refused "too little free GPU memory" plain crowded
     is_refused "surface" surface surface
+    is_refused "another thread or process is writing" plain fed
     sed 's/plain_param_0$/&, .param .u32 more/' same.ptx >longer.ptx
     run -1 ptxlive bench longer.ptx same.ptx -k plain -- "$APP"
     contains "$output" "parameters do not match"

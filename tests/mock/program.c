@@ -77,7 +77,7 @@ static void run(const Message *message) {
 }
 
 static void hold(void) {
-    StopFacts facts = {"Mock GPU", 90, 132, {32, 0, 0}, false, 4096, 4096, 100};
+    StopFacts facts = {"Mock GPU", 90, 132, {32, 0, 0}, .bytes_changed = 4096, .microseconds = 100};
     is_graph ? say(SAY_REFUSED, text_field("graph capture")) : say(SAY_DONE, FIELD_OF(facts));
     for (bool goes_on = true; goes_on;) {
         Message request;

@@ -155,6 +155,11 @@ static void differences_are_measured_in_the_type_that_fits(void **state) {
     Difference difference =
         difference_between(integers[0], integers[1], sizeof *integers, FLOATS_F32);
     assert_true(difference.bytes == 1 && difference.relative == UNLIKE);
+    int small[2][2] = {{1000, -1}, {1001, -1}}, negative[2][2] = {{-1, 3}, {-5000, 3}};
+    assert_true(difference_between(small[0], small[1], sizeof *small, ANY).relative == UNLIKE);
+    assert_true(
+        difference_between(negative[0], negative[1], sizeof *negative, FLOATS_F32).relative ==
+        UNLIKE);
     assert_true(difference_between(doubles[0], doubles[1], sizeof *doubles, 0).relative == UNLIKE);
 }
 

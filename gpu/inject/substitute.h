@@ -4,7 +4,7 @@
 #include "gpu/inject/launch.h"
 #include "gpu/inject/snapshot.h"
 
-// A variant is a module of its own, so it has its own __device__ and __constant__ variables.
+// A substitute is a module of its own, so it has its own __device__ and __constant__ variables.
 typedef struct {
     CUdeviceptr here;
     CUdeviceptr source; // the program's variable; or a copy of this one's first value
@@ -17,16 +17,16 @@ typedef struct {
     CUmodule module; // NULL for the program's own kernel
     CUfunction function;
     LIST(Variable) variables;
-} Variant;
+} Substitute;
 
 // `request` is an ASK_LOAD. False, with the reason in the queue, if it cannot stand in.
-bool variant_load(Variant *variant, const Message *request, const KernelLaunch *launch,
-                  CUfunction original, const Snapshot *snapshot);
-void variant_unload(Variant *variant);
+bool substitute_load(Substitute *substitute, const Message *request, const KernelLaunch *launch,
+                     CUfunction original, const Snapshot *snapshot);
+void substitute_unload(Substitute *substitute);
 
 // Before a run, gives its variables the program's values. After it, passes its writes on to the
 // program's, where they are compared like any other memory.
-bool variant_fill_variables(const Variant *variant, Queue *queue);
-bool variant_return_variables(const Variant *variant, Queue *queue);
+bool substitute_fill_variables(const Substitute *substitute, Queue *queue);
+bool substitute_return_variables(const Substitute *substitute, Queue *queue);
 
 KernelFacts kernel_facts(CUfunction function);

@@ -1,4 +1,4 @@
-#include "gpu/inject/variant.h"
+#include "gpu/inject/substitute.h"
 
 #include <stdlib.h>
 
@@ -14,10 +14,10 @@ KernelFacts kernel_facts(CUfunction function) {
                          attribute_of(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
 }
 
-static bool parameters_match(CUfunction variant, CUfunction original, Failure *failure) {
+static bool parameters_match(CUfunction substitute, CUfunction original, Failure *failure) {
     for (size_t i = 0;; i++) {
         size_t offsets[2] = {0}, sizes[2] = {0};
-        bool has = !cuda.cuFuncGetParamInfo(variant, i, &offsets[0], &sizes[0]);
+        bool has = !cuda.cuFuncGetParamInfo(substitute, i, &offsets[0], &sizes[0]);
         bool needs = !cuda.cuFuncGetParamInfo(original, i, &offsets[1], &sizes[1]);
         if (!has && !needs)
             return true;
@@ -34,8 +34,8 @@ static bool parameters_match(CUfunction variant, CUfunction original, Failure *f
 }
 
 // What the program set on its kernel. A value that cannot be set shows when the launch fails.
-static void copy_attributes(CUfunction variant, CUfunction original, const KernelLaunch *launch) {
-    enum { SHARED_WITHOUT_ASKING = 48 << 10 };
+static void copy_attributes(CUfunction substitute, CUfunction original,
+                            const KernelLaunch *launch) {
     static const CUfunction_attribute settable[] = {
         CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
         CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
@@ -45,26 +45,34 @@ static void copy_attributes(CUfunction variant, CUfunction original, const Kerne
         CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
     for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
         int value = attribute_of(original, settable[i]);
-        if (value != attribute_of(variant, settable[i]))
-            cuda.cuFuncSetAttribute(variant, settable[i], value);
+        if (value != attribute_of(substitute, settable[i]))
+            cuda.cuFuncSetAttribute(substitute, settable[i], value);
     }
-    int dynamic = attribute_of(original, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    CUfunction_attribute most = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    if (dynamic + kernel_facts(original).shared > SHARED_WITHOUT_ASKING &&
-        cuda.cuFuncSetAttribute(variant, most, dynamic) != CUDA_SUCCESS)
-        cuda.cuFuncSetAttribute(variant, most, (int)launch->config.sharedMemBytes);
     CUfunc_cache preference = cache_preference(launch->handle);
     if (preference || (preference = cache_preference(original)))
-        cuda.cuFuncSetCacheConfig(variant, preference);
+        cuda.cuFuncSetCacheConfig(substitute, preference);
 }
 
-static bool bind_variable(Variant *variant, const char *entry, CUmodule program,
+// A program that is built with this kernel would ask for the same, and must get it.
+static bool copy_shared_allowance(CUfunction substitute, CUfunction original, Failure *failure) {
+    enum { SHARED_WITHOUT_ASKING = 48 << 10 };
+    const CUfunction_attribute most = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    int dynamic = attribute_of(original, most);
+    return dynamic + kernel_facts(original).shared <= SHARED_WITHOUT_ASKING ||
+           cuda.cuFuncSetAttribute(substitute, most, dynamic) == CUDA_SUCCESS ||
+           refuse(failure,
+                  "the program asks for %d bytes of dynamic shared memory, which do not fit beside "
+                  "its %d",
+                  dynamic, kernel_facts(substitute).shared);
+}
+
+static bool bind_variable(Substitute *substitute, const char *entry, CUmodule program,
                           const Snapshot *snapshot) {
     Queue *queue = snapshot->queue;
     const char *name = entry + 1;
     Variable variable = {0};
     size_t bytes = 0, program_bytes = 0;
-    if (cuda.cuModuleGetGlobal(&variable.here, &bytes, variant->module, name) || !bytes)
+    if (cuda.cuModuleGetGlobal(&variable.here, &bytes, substitute->module, name) || !bytes)
         return true; // ptxas has dropped it.
     variable.bytes = bytes;
     bool is_bound = *entry != VARIABLE_PRIVATE &&
@@ -80,52 +88,54 @@ static bool bind_variable(Variant *variant, const char *entry, CUmodule program,
     variable.owns_source = !is_bound;
     if (!is_bound && !device_allocate(queue, &variable.source, bytes, "save its variables"))
         return false;
-    LIST_PUSH(&variant->variables, variable);
+    LIST_PUSH(&substitute->variables, variable);
     return is_bound || queue_copy(queue, variable.source, variable.here, bytes);
 }
 
-bool variant_load(Variant *variant, const Message *request, const KernelLaunch *launch,
-                  CUfunction original, const Snapshot *snapshot) {
+bool substitute_load(Substitute *substitute, const Message *request, const KernelLaunch *launch,
+                     CUfunction original, const Snapshot *snapshot) {
     Failure *failure = &snapshot->queue->failure;
     CUmodule program = NULL;
-    *variant = (Variant){0};
+    *substitute = (Substitute){0};
     bool is_loaded =
         succeeds(failure, "loading it",
-                 cuda.cuModuleLoadData(&variant->module, message_field(request, 0).data)) &&
-        succeeds(failure, "finding its kernel",
-                 cuda.cuModuleGetFunction(&variant->function, variant->module, launch->name)) &&
+                 cuda.cuModuleLoadData(&substitute->module, message_field(request, 0).data)) &&
+        succeeds(
+            failure, "finding its kernel",
+            cuda.cuModuleGetFunction(&substitute->function, substitute->module, launch->name)) &&
         succeeds(failure, "finding the program's module",
                  cuda.cuFuncGetModule(&program, original)) &&
-        parameters_match(variant->function, original, failure);
+        parameters_match(substitute->function, original, failure) &&
+        copy_shared_allowance(substitute->function, original, failure);
     for (uint32_t i = 1; is_loaded && i < request->count; i++)
-        is_loaded = bind_variable(variant, message_text(request, i), program, snapshot);
+        is_loaded = bind_variable(substitute, message_text(request, i), program, snapshot);
     if (is_loaded)
-        copy_attributes(variant->function, original, launch);
+        copy_attributes(substitute->function, original, launch);
     else
-        variant_unload(variant);
+        substitute_unload(substitute);
     return is_loaded;
 }
 
-void variant_unload(Variant *variant) {
-    LIST_EACH (variable, &variant->variables)
+void substitute_unload(Substitute *substitute) {
+    LIST_EACH (variable, &substitute->variables)
         if (variable->owns_source)
             device_free(&variable->source);
-    free(variant->variables.items);
-    if (variant->module)
-        cuda.cuModuleUnload(variant->module);
-    *variant = (Variant){0};
+    free(substitute->variables.items);
+    if (substitute->module)
+        cuda.cuModuleUnload(substitute->module);
+    *substitute = (Substitute){0};
 }
 
-bool variant_fill_variables(const Variant *variant, Queue *queue) {
-    LIST_EACH (variable, &variant->variables)
+bool substitute_fill_variables(const Substitute *substitute, Queue *queue) {
+    LIST_EACH (variable, &substitute->variables)
         if (!queue_copy(queue, variable->here, variable->source, variable->bytes))
             return false;
     return true;
 }
 
 // Only what changed goes back, as the kernel may also reach the program's variable by a pointer.
-bool variant_return_variables(const Variant *variant, Queue *queue) {
-    LIST_EACH (variable, &variant->variables)
+bool substitute_return_variables(const Substitute *substitute, Queue *queue) {
+    LIST_EACH (variable, &substitute->variables)
         if (variable->saved &&
             !queue_helper(
                 queue, queue->merge, variable->bytes / HELPER_THREADS + 1,
