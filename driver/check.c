@@ -243,13 +243,18 @@ static void conclude(Checker *checker, bool has_baseline) {
     check->passed = !diagnostics->errors;
 }
 
-// --kernel and --module do not apply, since what they select may be new.
+// --kernel and --module do not apply, since what they select may be new. Nor does --ptxas-log: it
+// has the new figures, which would then be compared with themselves.
 static Report measure_baseline(Session *session, const Strings *baselines) {
     Settings usual = session->settings;
+    const PtxasLog *log = session->log;
     session->settings.kernels = (Strings){0};
     session->settings.module = 0;
+    session->settings.no_ptxas |= log != NULL;
+    session->log = NULL;
     Report report = measure_arguments(session, baselines);
     session->settings = usual;
+    session->log = log;
     return report;
 }
 

@@ -60,6 +60,17 @@ LOG
     contains "$output" "spill stores"
 }
 
+@test "--ptxas-log speaks for the input, and not for the baseline" {
+    cp "$SAMPLES/sum.ptx" old.ptx
+    log new.log 200
+    sed -i 's/scan/sum/; s/sm_90/sm_80/' new.log
+    run -3 ptxlive check "$SAMPLES/sum.ptx" --ptxas-log new.log --baseline old.ptx
+    contains "$output" "the baseline has no ptxas figures for sum"
+    ptxlive old.ptx --json >base.json
+    run -1 ptxlive check "$SAMPLES/sum.ptx" --ptxas-log new.log --baseline base.json
+    contains "$output" "registers: 200"
+}
+
 @test "an estimate never passes, on either side" {
     run -3 ptxlive check "$SAMPLES/sum.ptx" --max-registers 255 --no-ptxas
     contains "$output" "never passes on an estimate"
