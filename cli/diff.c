@@ -1,5 +1,6 @@
 #include "driver/diff.h"
-#include "cli/command.h"
+#include "cli/page_output.h"
+#include "report/page.h"
 #include "report/views.h"
 #include "results/comparison_json.h"
 #include "support/files.h"
@@ -53,7 +54,7 @@ static void run(Invocation *invocation) {
     Session *session = &invocation->session;
     const Options *options = &invocation->options;
     const Strings *operands = &options->operands;
-    if (!check_call(options, session->diagnostics))
+    if (!check_call(options, session->diagnostics) || !check_page_path(invocation))
         return;
     Inputs first = inputs_find(session, &(Strings){operands->items, 1, 1});
     Inputs second =
@@ -65,8 +66,13 @@ static void run(Invocation *invocation) {
         return;
     if (options->json)
         json_print(stdout, diff_to_json(&diff));
-    else
+    else if (prints_results(options))
         print_diff(&invocation->out, &diff);
+    if (options->html) {
+        Closeups closeups = closeups_of_diff(session, &old, &new, &diff);
+        file_write(session->workspace, options->html, diff_page(session->arena, &diff, &closeups),
+                   session->diagnostics);
+    }
 }
 
 const CommandSpec diff_command = {
@@ -77,7 +83,7 @@ const CommandSpec diff_command = {
     .details = "OLD and NEW are any inputs that report takes, saved reports and logs too.\n"
                "With one input, give two --arch or two --ptxas to compare.\n",
     .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
-                     OPTIONS_SOURCE,
+                     OPTIONS_SOURCE | OPTIONS_HTML,
     .fewest_operands = 1,
     .most_operands = 2,
     .run = run,

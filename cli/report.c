@@ -1,10 +1,9 @@
-#include "cli/command.h"
+#include "cli/page_output.h"
 #include "driver/measure.h"
 #include "report/overview.h"
 #include "report/views.h"
-#include "results/json.h"
 
-static void show(Invocation *invocation, const Report *whole) {
+static void show(Invocation *invocation, const Inputs *inputs, const Report *whole) {
     const Options *options = &invocation->options;
     Arena *arena = invocation->session.arena;
     Ranking ranking = {0};
@@ -15,13 +14,15 @@ static void show(Invocation *invocation, const Report *whole) {
     }
     if (options->json) {
         json_print(stdout, report_to_json("report", &shown));
-        return;
+    } else if (prints_results(options)) {
+        if (ranking.count && shown.count > 1)
+            print_ranking(&invocation->out, &ranking);
+        else
+            print_report(&invocation->out, &shown);
+        print_summary(&invocation->out, whole, options->top ? ranking.count : NONE);
     }
-    if (ranking.count && shown.count > 1)
-        print_ranking(&invocation->out, &ranking);
-    else
-        print_report(&invocation->out, &shown);
-    print_summary(&invocation->out, whole, options->top ? ranking.count : NONE);
+    if (options->html)
+        write_report_page(invocation, inputs, &shown, report_to_json("report", &shown));
 }
 
 static void run(Invocation *invocation) {
@@ -36,10 +37,14 @@ static void run(Invocation *invocation) {
              report_command.usage);
         return;
     }
-    if (!session_find_ptxas(session))
+    if (!check_page_path(invocation) || !session_find_ptxas(session))
         return;
-    Report report = measure_arguments(session, &arguments);
-    show(invocation, &report);
+    // The page goes back to the inputs for their code.
+    bool keeps_inputs = invocation->options.html;
+    Inputs inputs = keeps_inputs ? inputs_find(session, &arguments) : (Inputs){0};
+    Report report = keeps_inputs ? measure_inputs(session, &inputs, (Detail){0})
+                                 : measure_arguments(session, &arguments);
+    show(invocation, &inputs, &report);
 }
 
 const CommandSpec report_command = {
@@ -51,7 +56,7 @@ const CommandSpec report_command = {
         "An INPUT is PTX, -, a .cu file, a folder, an object, a library, a program, a saved\n"
         "--json report or a saved build log.\n",
     .option_groups = OPTIONS_INPUT | OPTIONS_ARCH | OPTIONS_LAUNCH | OPTIONS_PTXAS | OPTIONS_JSON |
-                     OPTIONS_LOG | OPTIONS_RANKING,
+                     OPTIONS_LOG | OPTIONS_RANKING | OPTIONS_SOURCE | OPTIONS_HTML,
     .most_operands = NONE,
     .run = run,
 };

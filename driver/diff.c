@@ -1,5 +1,6 @@
 #include "driver/diff.h"
 
+#include "driver/closeups.h"
 #include "driver/line_changes.h"
 #include "driver/machine_code.h"
 #include "driver/pairing.h"
@@ -36,22 +37,26 @@ static bool has_ptx(const Inputs *inputs) {
     return false;
 }
 
+// Changes the session's settings to a version's, and returns the inputs that go with them.
+static Inputs enter_version(Session *session, const Version *version) {
+    session->settings.ptxas = version->ptxas;
+    session->settings.sources = version->sources;
+    session->settings.source_folders = version->source_folders;
+    if (!version->target)
+        return version->inputs;
+    session->settings.targets = (Targets){0};
+    VEC_PUSH(session->arena, &session->settings.targets, *version->target);
+    return inputs_for_target(session->arena, &version->inputs, *version->target);
+}
+
 // Machine code is worth its time only if the other version has some too.
 static bool measure_version(Differ *differ, const Version *version, bool wants_code,
                             Report *report) {
     Session *session = differ->session;
     Arena *arena = session->arena;
     Settings usual = session->settings;
-    Inputs inputs = version->inputs;
+    Inputs inputs = enter_version(session, version);
     uint32_t errors = session->diagnostics->errors, skipped = differ->skipped.count;
-    session->settings.ptxas = version->ptxas;
-    session->settings.sources = version->sources;
-    session->settings.source_folders = version->source_folders;
-    if (version->target) {
-        session->settings.targets = (Targets){0};
-        VEC_PUSH(arena, &session->settings.targets, *version->target);
-        inputs = inputs_for_target(arena, &inputs, *version->target);
-    }
     if (!has_ptx(&inputs) || session_find_ptxas(session)) {
         Detail detail = {0};
         if (wants_code && session->ptxas && !want_machine_code(session, false, &detail))
@@ -132,4 +137,26 @@ bool diff_versions(Session *session, const Version *old, const Version *new, Dif
     VEC_SORT(&diff->pairs, compare_pairs);
     diff->notes = differ.remarks.notes;
     return true;
+}
+
+static void add_closeups(Session *session, const Version *version, const Diff *diff, bool is_new,
+                         Closeups *closeups) {
+    PlacedFunctions functions = {0};
+    VEC_EACH (pair, &diff->pairs)
+        VEC_PUSH(session->arena, &functions, is_new ? pair->new : pair->old);
+    VEC_EACH (unpaired, is_new ? &diff->added : &diff->removed)
+        VEC_PUSH(session->arena, &functions, *unpaired);
+    Settings usual = session->settings;
+    Inputs inputs = enter_version(session, version);
+    if (has_ptx(&inputs) && session_find_ptxas(session))
+        take_closeups(session, &inputs, &functions, closeups);
+    session->settings = usual;
+}
+
+Closeups closeups_of_diff(Session *session, const Version *old, const Version *new,
+                          const Diff *diff) {
+    Closeups closeups = {0};
+    add_closeups(session, old, diff, false, &closeups);
+    add_closeups(session, new, diff, true, &closeups);
+    return closeups;
 }

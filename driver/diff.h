@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/inputs.h"
+#include "results/closeup.h"
 #include "results/diff.h"
 
 typedef struct {
@@ -14,3 +15,7 @@ typedef struct {
 
 // False if a version gave nothing to compare, which has been reported.
 bool diff_versions(Session *session, const Version *old, const Version *new, Diff *diff);
+
+// For the page, in the order of the pairs.
+Closeups closeups_of_diff(Session *session, const Version *old, const Version *new,
+                          const Diff *diff);

@@ -82,25 +82,23 @@ static const Sass *read_machine_code(const Measured *measured, Arena *scratch, A
     return NULL;
 }
 
-static const char *why_no_advice(const Measured *measured, const ModuleReport *report) {
-    uint32_t kernels = 0;
-    VEC_EACH (function, &report->functions)
-        kernels += function->is_kernel;
+static const char *why_no_advice(const Measured *measured, bool has_many_kernels) {
     if (!measured->cubin)
         return "that needs ptxas to assemble the module";
     if (measured->graph->module->is_debug)
         return "debug code (-G) is not optimised; build with -lineinfo instead";
-    return kernels > MOST_KERNELS_ADVISED ? "there are many kernels; choose some with -k" : NULL;
+    return has_many_kernels ? "there are many kernels; choose some with -k" : NULL;
 }
 
-static void explain_module(const Measured *measured, Arena *arena, ModuleReport *report) {
+static void explain_functions(const Measured *measured, Arena *arena, ModuleReport *report,
+                              bool has_many_kernels) {
     Arena scratch = {0};
     uint32_t count = report->functions.count;
     ExplainJob job = {.measured = measured,
                       .report = report,
                       .arenas = ARENA_ARRAY(&scratch, Arena, count),
                       .explanations = ARENA_ARRAY(arena, Explanation, count)};
-    const char *not_tried = why_no_advice(measured, report);
+    const char *not_tried = why_no_advice(measured, has_many_kernels);
     for (uint32_t i = 0; i < count; i++) {
         job.explanations[i].not_tried = not_tried;
         report->functions.items[i].explanation = &job.explanations[i];
@@ -111,6 +109,21 @@ static void explain_module(const Measured *measured, Arena *arena, ModuleReport 
     for (uint32_t i = 0; i < count; i++)
         arena_adopt(arena, &job.arenas[i]);
     arena_free(&scratch);
+}
+
+static void explain_module(const Measured *measured, Arena *arena, ModuleReport *report) {
+    uint32_t kernels = 0;
+    VEC_EACH (function, &report->functions)
+        kernels += function->is_kernel;
+    explain_functions(measured, arena, report, kernels > MOST_KERNELS_ADVISED);
+}
+
+static void explain_without_advice(const Measured *measured, Arena *arena, ModuleReport *report) {
+    explain_functions(measured, arena, report, true);
+}
+
+Examiner *explainer_for(uint32_t kernels) {
+    return kernels > MOST_KERNELS_ADVISED ? explain_without_advice : explain_module;
 }
 
 Report explain_inputs(Session *session, const Inputs *inputs) {

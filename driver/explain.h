@@ -4,3 +4,6 @@
 #include "driver/measure.h"
 
 Report explain_inputs(Session *session, const Inputs *inputs);
+
+// Does the same within another measurement, which has this many kernels in all.
+Examiner *explainer_for(uint32_t kernels);

@@ -89,11 +89,15 @@ static void list_text(Arena *arena, const Function *function, Listing *listing) 
         VEC_PUSH(arena, &listing->lines, slice_copy(arena, line));
 }
 
+const uint32_t *listing_outline(Arena *arena, Facts *facts, Listing *listing) {
+    const uint32_t *place = list_registers(arena, facts, listing);
+    list_blocks(arena, facts, place, listing);
+    return place;
+}
+
 Listing *listing_build(Arena *arena, Facts *facts, const Pressure *predicates) {
     Listing *listing = ARENA_NEW(arena, Listing);
-    const uint32_t *place = list_registers(arena, facts, listing);
-    list_code(arena, facts, predicates, place, listing);
-    list_blocks(arena, facts, place, listing);
+    list_code(arena, facts, predicates, listing_outline(arena, facts, listing), listing);
     list_text(arena, facts->function, listing);
     return listing;
 }

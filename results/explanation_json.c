@@ -1,7 +1,5 @@
 #include "results/explanation_json.h"
 
-#include "results/explanation.h"
-
 static json_t *source_to_json(const Whence *whence) {
     if (!whence->file)
         return json_null();
@@ -55,7 +53,7 @@ static json_t *advice_to_json(const Advice *advice) {
                      json_text(advice->in_source), "condition", json_text(advice->condition));
 }
 
-static void add_explanation(json_t *function, const Explanation *explanation) {
+void add_explanation_json(json_t *function, const Explanation *explanation) {
     json_t *values = json_array(), *stack = json_array(), *advice = json_array();
     VEC_EACH (value, &explanation->values)
         json_array_append_new(values, value_to_json(value));
@@ -80,8 +78,8 @@ json_t *explanations_to_json(const Report *report) {
         json_t *module = json_array_get(json_object_get(document, "modules"), m);
         for (uint32_t f = 0; f < functions->count; f++)
             if (functions->items[f].explanation)
-                add_explanation(json_array_get(json_object_get(module, "functions"), f),
-                                functions->items[f].explanation);
+                add_explanation_json(json_array_get(json_object_get(module, "functions"), f),
+                                     functions->items[f].explanation);
     }
     return document;
 }

@@ -1,0 +1,140 @@
+// A function's code, with the links between its source, its PTX and its machine code.
+import { embedded } from "./data.js";
+import { countUpTo, indexes, largest } from "./numbers.js";
+
+/**
+ * @typedef {object} Register
+ * @property {string} name
+ * @property {number} slots 0 for a predicate
+ * @property {number[]} ranges in pairs: it is live before each instruction from the first up to,
+ *   but not, the second
+ * @property {number[]} reads
+ * @property {number[]} writes
+ */
+
+/** @type {(register: Register, instruction: number) => boolean} */
+export const isLive = (register, instruction) => countUpTo(register.ranges, instruction) % 2 === 1;
+
+/**
+ * In instructions.
+ * @param {Register} register
+ */
+export const lifeLength = ({ ranges }) =>
+  ranges.reduce((sum, edge, i) => sum + (i % 2 ? edge : -edge), 0);
+
+/**
+ * Its class in the style sheet.
+ * @param {{slots: number}} register
+ */
+export const widthClass = (register) => ["predicate", "single"][register.slots] ?? "wide";
+
+export class Code {
+  /** @param {import("./data.js").Closeup} closeup */
+  constructor(closeup) {
+    this.closeup = closeup;
+    this.pressure = closeup.pressure;
+    this.count = closeup.pressure.length;
+    this.peak = largest(this.pressure);
+    this.peakAt = this.pressure.indexOf(this.peak);
+    this.blockStarts = closeup.blocks.map((block) => block.first);
+
+    /** @type {Register[]} */
+    this.registers = closeup.registers.map(([name, slots, ranges, reads, writes]) => ({
+      name,
+      slots,
+      ranges,
+      reads,
+      writes,
+    }));
+
+    /**
+     * The registers that each instruction writes, then those it reads.
+     * @type {number[][]}
+     */
+    this.operands = this.pressure.map(() => []);
+    this.registers.forEach(({ writes }, id) => writes.forEach((i) => this.operands[i].push(id)));
+    this.registers.forEach(({ reads }, id) => reads.forEach((i) => this.operands[i].push(id)));
+
+    /**
+     * Each instruction's first row of text.
+     * @type {number[]}
+     */
+    this.rowOf = [];
+    closeup.rows.forEach(([, instruction], row) => {
+      if (instruction === this.rowOf.length) this.rowOf.push(row);
+    });
+    this.lines = this.rowOf.map((row) => closeup.rows[row][0]);
+
+    /** The last line of each instruction, which is what ptxas may record for it. */
+    this.lastLines = [...this.lines];
+    for (const [line, instruction] of closeup.rows) {
+      if (instruction >= 0) this.lastLines[instruction] = line;
+    }
+
+    /** For each row of source, its instruction with the most live; -1 if it has none. */
+    this.busiestOf = (closeup.source?.rows ?? []).map(() => -1);
+    this.pressure.forEach((live, i) => {
+      for (const row of this.sourceRows(i)) {
+        if (live > (this.pressure[this.busiestOf[row]] ?? -1)) this.busiestOf[row] = i;
+      }
+    });
+
+    /** For each machine instruction; -1 in a callee, and where ptxas recorded no line. */
+    this.instructionOfSass = (closeup.sass ?? []).map(([, line]) => this.instructionAt(line));
+  }
+
+  /**
+   * The line that an instruction came from, then the calls it was inlined into.
+   * @param {number} instruction
+   */
+  sourceRows(instruction) {
+    const source = this.closeup.source;
+    return source?.origins[source.origin_of[instruction]] ?? [];
+  }
+
+  /**
+   * The first instruction on a PTX line, or -1.
+   * @param {number | null} line
+   */
+  instructionAt(line) {
+    const instruction = countUpTo(this.lastLines, (line ?? 0) - 1);
+    return this.lines[instruction] <= (line ?? 0) ? instruction : -1;
+  }
+
+  /** @param {number} instruction */
+  blockOf(instruction) {
+    return countUpTo(this.blockStarts, instruction) - 1;
+  }
+
+  /**
+   * On one line, without its comment.
+   * @param {number} instruction
+   */
+  textOf(instruction) {
+    const parts = [];
+    for (let row = this.rowOf[instruction]; this.closeup.rows[row]?.[1] === instruction; row++) {
+      parts.push(this.closeup.rows[row][2].replace(/\/\/.*/s, ""));
+    }
+    return parts.join(" ").replace(/\s+/g, " ").trim();
+  }
+
+  /** @param {number} instruction */
+  liveBefore(instruction) {
+    return indexes(this.registers.length).filter((id) => isLive(this.registers[id], instruction));
+  }
+}
+
+/** @type {Map<number, Code>} */
+const decoded = new Map();
+
+/**
+ * Null if the page does not hold it.
+ * @param {import("./data.js").FunctionResult} shown
+ */
+export function codeOf(shown) {
+  const id = shown.page.closeup;
+  if (id === null) return null;
+  const code = decoded.get(id) ?? new Code(embedded(`closeup-${id}`));
+  decoded.set(id, code);
+  return code;
+}

@@ -1,0 +1,279 @@
+// Why so many registers, why there is local memory, and what to try.
+import { button, card, grid, html, meter } from "./dom.js";
+import { baseName, bytesText, counted, figureText, percentText } from "./format.js";
+
+const MOST_GROUPS = 40,
+  MOST_OBJECTS = 60,
+  MOST_SITES = 8,
+  MOST_NAMES = 4;
+
+/** @type {Record<string, string>} */
+const CAUSES = {
+  "indexed-array": "an array with a variable index",
+  "address-taken": "a variable whose address is taken",
+  "trig-slow-path": "the slow path of sin, cos or tan",
+  printf: "the arguments of printf",
+  "parameter-copy": "a copy of a struct parameter",
+  recursion: "recursion",
+  alloca: "alloca",
+  call: "a call's arguments and saved registers",
+  spill: "spilled registers",
+};
+
+/**
+ * @typedef {object} Subject
+ * @property {import("./data.js").FunctionResult} shown
+ * @property {import("./code.js").Code} code
+ * @property {(instruction: number, register?: number) => void} showCode
+ */
+
+/**
+ * A line of a callee is no link, as its code is not this function's.
+ * @param {Subject} subject
+ * @param {number | null} line
+ * @param {import("./data.js").SourcePlace} source
+ */
+function placeLink({ code, showCode }, line, source) {
+  if (line === null) return null;
+  const text = source ? `${baseName(source.file)}:${source.line}` : `line ${line}`;
+  const instruction = code.instructionAt(line);
+  return instruction < 0 ? text : button(text, () => showCode(instruction), { class: "link" });
+}
+
+/** @param {Subject} subject */
+function registersCard({ shown, code }) {
+  const { declared, estimate } = shown;
+  const used = shown.ptxas?.registers;
+  const most = Math.max(code.peak, estimate?.registers ?? 0, used ?? 0);
+  /** @type {import("./dom.js").Child[][]} */
+  const rows = [
+    [figureText(declared), "declared: PTX takes a new register for each value", null],
+    [
+      html("b", "", code.peak),
+      "live at the peak: a dead value's register is used again",
+      meter(code.peak / most, "", "bar"),
+    ],
+  ];
+  if (estimate) {
+    for (const [change, meaning] of code.closeup.terms) {
+      rows.push([
+        html("span", "dim", change > 0 ? `+${change}` : `−${-change}`),
+        html("span", "dim", meaning),
+        null,
+      ]);
+    }
+    rows.push([
+      html("b", "", estimate.registers),
+      `estimated (likely ${estimate.low} to ${estimate.high})`,
+      meter(estimate.registers / most, "", "bar estimated"),
+    ]);
+  }
+  if (used)
+    rows.push([html("b", "", used), "used by ptxas", meter(used / most, "", "bar machine")]);
+  const table = grid([">", "", ""], rows);
+  table.deleteTHead();
+  return card("Registers", table);
+}
+
+/**
+ * Values from one source line go together; without line information each stands alone.
+ * @param {import("./data.js").PeakValue[]} values
+ */
+function peakGroups(values) {
+  /** @type {Map<string, {registers: number, members: import("./data.js").PeakValue[]}>} */
+  const groups = new Map();
+  for (const value of values) {
+    const key = JSON.stringify([value.source ?? value.defined, value.inlined]);
+    const group = groups.get(key) ?? { registers: 0, members: [] };
+    group.registers += value.registers;
+    group.members.push(value);
+    groups.set(key, group);
+  }
+  return [...groups.values()].sort((a, b) => b.registers - a.registers);
+}
+
+/** @param {{registers: number}[]} values */
+const slotsIn = (values) => values.reduce((sum, value) => sum + value.registers, 0);
+
+/** @param {Subject} subject */
+function peakCard(subject) {
+  const { code, showCode } = subject;
+  const groups = peakGroups(code.closeup.live_at_peak);
+  if (!groups.length) return null;
+  const idOf = new Map(code.liveBefore(code.peakAt).map((id) => [code.registers[id].name, id]));
+  const rows = groups.slice(0, MOST_GROUPS).map(({ registers, members }) => {
+    const [first] = members;
+    const addresses = slotsIn(members.filter((value) => value.address));
+    const idle = slotsIn(members.filter((value) => value.idle_in_loop));
+    const names = members
+      .slice(0, MOST_NAMES)
+      .map(({ name }) =>
+        button(html("code", "", name), () => showCode(code.peakAt, idOf.get(name)), {
+          class: "link",
+        }),
+      );
+    return [
+      registers,
+      html(
+        "span",
+        "",
+        placeLink(subject, first.defined, first.source) ?? "the caller, or nothing",
+        first.inlined && html("span", "dim", ` in ${first.inlined}`),
+      ),
+      html(
+        "span",
+        "names",
+        ...names,
+        members.length > MOST_NAMES && html("span", "dim", `+${members.length - MOST_NAMES}`),
+        addresses > 0 && html("span", "tag", `${addresses} in addresses`),
+        idle > 0 && html("span", "tag warn", `${idle} idle in a loop`),
+      ),
+    ];
+  });
+  const rest = slotsIn(groups.slice(MOST_GROUPS));
+  if (rest) rows.push([rest, html("span", "dim", `${groups.length - MOST_GROUPS} other places`)]);
+  return card(
+    html("span", "", "Live at the peak, ", placeLink(subject, code.lines[code.peakAt], null)),
+    grid([">registers", "made by", "values"], rows),
+  );
+}
+
+/**
+ * @param {Subject} subject
+ * @param {import("./data.js").LocalObject} object
+ */
+function localRow(subject, object) {
+  const { cause, sites = [], on_stack: isOnStack } = object;
+  const owner = object.function === subject.shown.name ? object.inlined : object.function;
+  const places = sites
+    .slice(0, MOST_SITES)
+    .map((site) =>
+      html(
+        "div",
+        "",
+        placeLink(subject, site.line, site.source),
+        html("span", "dim", ` ${counted(site.stores, "store")}, ${counted(site.loads, "load")}`),
+      ),
+    );
+  return [
+    object.unbounded ? "unbounded" : bytesText(object.bytes),
+    html(
+      "span",
+      cause === "spill" ? "bad" : "",
+      CAUSES[cause] ?? cause,
+      owner && cause !== "spill" && html("span", "dim", ` in ${owner}`),
+      isOnStack === false && html("span", "tag good", "kept in registers"),
+      isOnStack === null && subject.shown.ptxas && html("span", "tag", "perhaps kept in registers"),
+    ),
+    html(
+      "div",
+      "",
+      ...places,
+      cause !== "spill" && placeLink(subject, object.line, object.source),
+      sites.length > MOST_SITES &&
+        html("div", "dim", `and ${sites.length - MOST_SITES} more lines`),
+    ),
+  ];
+}
+
+/** @param {Subject} subject */
+function localMemoryCard(subject) {
+  const { ptxas, kind } = subject.shown;
+  const {
+    local_memory: objects,
+    stack_padding: padding,
+    stack_unexplained: unexplained,
+  } = subject.code.closeup;
+  const rows = objects
+    .filter((object, i) => i < MOST_OBJECTS || object.cause === "spill")
+    .map((object) => localRow(subject, object));
+  if (objects.length > rows.length) rows.push(["", `and ${objects.length - rows.length} more`]);
+  if (padding) rows.push([bytesText(padding), "alignment"]);
+  if (unexplained) rows.push([bytesText(unexplained), "of no known cause"]);
+  let summary =
+    "This is what the PTX asks for. Only ptxas knows what it keeps in registers, and what it spills.";
+  if (ptxas) {
+    const noStack = kind === "kernel" ? "No stack" : "Within its callers' frames";
+    summary = `${ptxas.stack ? `${bytesText(ptxas.stack)} of stack` : noStack}, and ${
+      ptxas.spill_stores
+        ? `spills store ${bytesText(ptxas.spill_stores)} and load ${bytesText(ptxas.spill_loads)}`
+        : "no spills"
+    }.`;
+  } else if (!rows.length) {
+    summary = "None in the PTX. Only ptxas knows of spills.";
+  }
+  return card(
+    "Local memory",
+    html("p", "", summary),
+    rows.length > 0 && grid([">size", "cause", "where"], rows),
+  );
+}
+
+/**
+ * @param {import("./data.js").FunctionResult} shown
+ * @param {import("./data.js").Advice} advice
+ */
+function adviceItem({ ptxas, occupancy }, advice) {
+  /** @type {[string, keyof import("./data.js").Resources, string][]} */
+  const figures = [
+    ["registers", "registers", ""],
+    ["stack", "stack", " B"],
+    ["spill stores", "spill_stores", " B"],
+    ["shared", "shared", " B"],
+  ];
+  /** @type {(text: string, isGain: boolean) => HTMLElement} */
+  const tag = (text, isGain) => html("span", isGain ? "tag good" : "tag", text);
+  const changes = figures
+    .filter(([, key]) => ptxas?.[key] !== advice.ptxas[key])
+    .map(([name, key, unit]) =>
+      tag(
+        `${name} ${ptxas?.[key]} → ${advice.ptxas[key]}${unit}`,
+        Number(advice.ptxas[key]) < Number(ptxas?.[key]),
+      ),
+    );
+  const before = percentText(occupancy?.percent),
+    after = percentText(advice.occupancy_percent);
+  if (before !== after) {
+    changes.push(
+      tag(`occupancy ${before} → ${after}`, advice.occupancy_percent > Number(occupancy?.percent)),
+    );
+  }
+  return html(
+    "div",
+    "advice",
+    html("p", "", ...changes),
+    html("code", "command", advice.command),
+    advice.condition && html("p", "warn", `Only if ${advice.condition}`),
+    advice.in_source && html("p", "dim", `In CUDA: ${advice.in_source}`),
+  );
+}
+
+/** @param {Subject} subject */
+function adviceCard({ shown, code }) {
+  const { advice, not_tried: notTried, rewrites_tried: tried } = code.closeup;
+  let summary = "The figures are ptxas's. Only timing shows speed.";
+  if (notTried) summary = `No rewrite was tried: ${notTried}.`;
+  else if (!tried) summary = "No rewrite fits this kernel.";
+  else if (!advice.length)
+    summary = `Tried ${counted(tried, "rewrite")}, with no gain worth having.`;
+  return card(
+    "Worth trying",
+    html("p", advice.length ? "dim" : "", summary),
+    ...advice.map((item) => adviceItem(shown, item)),
+  );
+}
+
+/** @param {Subject} subject */
+export function explanationTab(subject) {
+  return html(
+    "div",
+    { class: "columns scrolls", tabindex: 0 },
+    html("div", "pile", registersCard(subject), peakCard(subject)),
+    html(
+      "div",
+      "pile",
+      localMemoryCard(subject),
+      subject.shown.kind === "kernel" && adviceCard(subject),
+    ),
+  );
+}

@@ -1,0 +1,31 @@
+// Figures in words, as the terminal gives them.
+
+/** @typedef {number | null | undefined} Figure */
+
+/** @type {(figure: Figure) => string} */
+export const figureText = (figure) => figure?.toLocaleString("en") ?? "?";
+
+/** @type {(bytes: Figure) => string} */
+export const bytesText = (bytes) => {
+  if (!bytes) return bytes === 0 ? "–" : "?";
+  return bytes % 1024 ? `${figureText(bytes)} B` : `${bytes / 1024} KB`;
+};
+
+/**
+ * Rounded down, so that 100% means all.
+ * @type {(percent: Figure) => string}
+ */
+export const percentText = (percent) =>
+  typeof percent === "number" ? `${Math.floor(percent + 1e-6)}%` : "?";
+
+/** @type {(occupancy: import("./data.js").Occupancy | null | undefined) => string} */
+export const occupancyText = (occupancy) => {
+  if (occupancy?.cannot_run) return "cannot run";
+  return (occupancy?.basis === "estimate" ? "~" : "") + percentText(occupancy?.percent);
+};
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${figureText(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @type {(path: string) => string} */
+export const baseName = (path) => path.replace(/^.*[/\\]/s, "");

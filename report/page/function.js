@@ -1,0 +1,196 @@
+// One function: its figures, and the tabs under them.
+import { changesTab } from "./changes.js";
+import { Choice } from "./choice.js";
+import { codeOf } from "./code.js";
+import { results } from "./data.js";
+import { button, html, onKeys } from "./dom.js";
+import { explanationTab } from "./explanation.js";
+import { FIGURES, isKnown } from "./figures.js";
+import { flowTab } from "./flow.js";
+import { inspector } from "./inspector.js";
+import { occupancyTab } from "./occupancy.js";
+import { ptxPane, sassPane, sourcePane } from "./panes.js";
+import { pressureChart } from "./pressure.js";
+import { NAMES_REM, rangesPane } from "./ranges.js";
+import { noteLines } from "./table.js";
+
+/** @typedef {{tab?: string, side?: string}} Whereabouts within a function */
+/** @typedef {{id: string, title: string, draw: () => HTMLElement}} Tab */
+
+/** @type {WeakMap<import("./code.js").Code, Choice>} */
+const choices = new WeakMap();
+
+/**
+ * What was chosen last time, without the views that watched it then.
+ * @param {import("./code.js").Code} code
+ */
+function choiceIn(code) {
+  const choice = choices.get(code) ?? new Choice(code);
+  choices.set(code, choice);
+  choice.watchers = [];
+  return choice;
+}
+
+/**
+ * @param {import("./data.js").FunctionResult} shown
+ * @param {Choice} choice
+ */
+function codeTab(shown, choice) {
+  const { source, no_sass: noSass } = choice.code.closeup;
+  const gaps = [!source && "No source: compile with -lineinfo.", noSass && `No SASS: ${noSass}.`];
+  return html(
+    "div",
+    "code-tab",
+    pressureChart(shown, choice),
+    html("div", "panes", sourcePane(choice), ptxPane(choice), sassPane(choice)),
+    inspector(choice),
+    gaps.some(Boolean) && html("p", "dim gaps", gaps.filter(Boolean).join(" ")),
+  );
+}
+
+/**
+ * @param {import("./data.js").FunctionResult} shown
+ * @param {Choice | null} choice
+ * @param {(where: Whereabouts) => void} go
+ * @returns {Tab[]}
+ */
+function tabsOf(shown, choice, go) {
+  const occupancy = { id: "occupancy", title: "Occupancy", draw: () => occupancyTab(shown) };
+  if (!choice) return [occupancy];
+  /** @type {import("./explanation.js").Subject["showCode"]} */
+  const showCode = (instruction, register = -1) => {
+    choice.hold(register);
+    choice.goTo(instruction);
+    go({ tab: "code" });
+  };
+  return [
+    { id: "code", title: "Code", draw: () => codeTab(shown, choice) },
+    {
+      id: "ranges",
+      title: "Live ranges",
+      draw: () =>
+        html(
+          "div",
+          "code-tab",
+          pressureChart(shown, choice, { leftRem: NAMES_REM }),
+          rangesPane(choice),
+          inspector(choice),
+        ),
+    },
+    { id: "flow", title: "Control flow", draw: () => flowTab(choice) },
+    occupancy,
+    {
+      id: "explain",
+      title: "Memory and advice",
+      draw: () => explanationTab({ shown, code: choice.code, showCode }),
+    },
+  ];
+}
+
+/** @param {import("./data.js").FunctionResult} shown */
+function whyNoCode({ page }) {
+  if (page.closeup !== null) return "This function has no instructions.";
+  return page.has_ptx
+    ? "The page had no room for this function's code. Choose it with -k to see it."
+    : "A saved report or log has figures and no code. Give the PTX or the source to see it.";
+}
+
+/** @param {import("./data.js").FunctionResult} shown */
+function figureStrip(shown) {
+  return html(
+    "div",
+    "figures",
+    ...FIGURES.filter((figure) => isKnown(figure, shown)).map((figure) => {
+      const alarm = figure.value(shown) && { spills: "bad", stack: "warn" }[figure.name];
+      return html(
+        "div",
+        { class: `figure ${figure.name}`, title: figure.meaning },
+        html("b", alarm || "", figure.text(shown)),
+        html("span", "", figure.name),
+      );
+    }),
+  );
+}
+
+/**
+ * @param {Tab[]} tabs
+ * @param {Tab} current
+ * @param {(where: Whereabouts) => void} go
+ */
+function tabStrip(tabs, current, go) {
+  const strip = html(
+    "div",
+    { class: "tabs", role: "tablist" },
+    ...tabs.map((tab, i) =>
+      button(tab.title, () => go({ tab: tab.id }), {
+        id: `tab-${tab.id}`,
+        role: "tab",
+        title: `${tab.title} (${i + 1})`,
+        "aria-selected": tab === current,
+        tabindex: tab === current ? 0 : -1,
+      }),
+    ),
+  );
+  /** @param {number} step */
+  const turn = (step) => go({ tab: tabs.at((tabs.indexOf(current) + step) % tabs.length)?.id });
+  onKeys(strip, { ArrowLeft: () => turn(-1), ArrowRight: () => turn(1) });
+  return strip;
+}
+
+/**
+ * @param {import("./data.js").Entry} entry
+ * @param {Whereabouts} where
+ * @param {(where: Whereabouts) => void} go
+ * @returns {import("./main.js").View}
+ */
+export function functionView({ shown: newest, pair, module }, where, go) {
+  const isOld = Boolean(pair) && where.side === "old";
+  const shown = pair && isOld ? pair.old : newest;
+  const code = codeOf(shown);
+  const choice = code?.count ? choiceIn(code) : null;
+  const tabs = tabsOf(shown, choice, go);
+  if (pair) tabs.unshift({ id: "changes", title: "Changes", draw: () => changesTab(pair) });
+  const current = tabs.find(({ id }) => id === (where.tab ?? results.command)) ?? tabs[0];
+  const panel = current.draw();
+  panel.setAttribute("role", "tabpanel");
+  panel.setAttribute("aria-labelledby", `tab-${current.id}`);
+
+  const sides =
+    pair &&
+    current.id !== "changes" &&
+    html(
+      "span",
+      "switch",
+      ...["old", "new"].map((side) =>
+        button(side, () => go({ side }), {
+          id: `side-${side}`,
+          "aria-pressed": isOld === (side === "old"),
+          title: "Old or new (o)",
+        }),
+      ),
+    );
+  const notes = noteLines([...[module?.notes ?? []].flat(), ...(choice ? [] : [whyNoCode(shown)])]);
+  return {
+    parts: [
+      html("div", "toolbar", tabStrip(tabs, current, go), sides, figureStrip(shown)),
+      ...notes,
+      panel,
+    ],
+    focus:
+      panel.querySelector(".flow") ??
+      panel.querySelector(".list.ptx, .tracks") ??
+      panel.querySelector(".scrolls") ??
+      panel,
+    keys: {
+      ...Object.fromEntries(tabs.map((tab, i) => [i + 1, () => go({ tab: tab.id })])),
+      o: pair && (() => go({ side: isOld ? "new" : "old" })),
+      p: () => choice?.goTo(choice.code.peakAt),
+      n: () => choice?.goToUse(1),
+      N: () => choice?.goToUse(-1),
+      "+": () => choice?.zoom(2),
+      "=": () => choice?.zoom(2),
+      "-": () => choice?.zoom(0.5),
+      Escape: () => choice?.hold(-1),
+    },
+  };
+}
