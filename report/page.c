@@ -10,13 +10,14 @@
 // page/embed makes these from page/page.html: what stands before the data, and after it.
 extern const char page_opening[], page_closing[];
 
-enum { NAME_WIDTH = 72 };
+enum { NAME_WIDTH = 72, ROOM_FOR_LESSONS = 48 << 20 };
 
 typedef struct {
     Arena *arena;
     Buffer html;
     const Closeups *closeups;
     NumberMap closeup_of; // by the address of a function's report
+    json_t **lessons;     // by close-up; NULL but for `alloc`
     json_t *curves;       // by launch; a library has few different ones
 } Page;
 
@@ -72,10 +73,38 @@ static const char *curve_key(Page *page, Placed placed) {
     return key;
 }
 
+// Takes the bulk of what `alloc` adds out of a function's object, and leaves what the table needs.
+static json_t *detach_lesson(json_t *function) {
+    static const char *const parts[] = {"allocations", "liveness", "intervals", "interference",
+                                        "trace_notes"};
+    static const char *const lists[] = {"steps", "spills", "assignment", "predicate_assignment"};
+    if (!json_object_get(function, "allocations"))
+        return NULL;
+    json_t *lesson = json_object(), *summaries = json_array(), *allocation;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        json_object_set(lesson, parts[i], json_object_get(function, parts[i]));
+        json_object_del(function, parts[i]);
+    }
+    size_t index;
+    json_array_foreach (json_object_get(lesson, "allocations"), index, allocation) {
+        json_t *summary = json_copy(allocation);
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            json_object_del(summary, lists[i]);
+        json_array_append_new(summaries, summary);
+    }
+    json_object_set_new(function, "allocations", summaries);
+    return lesson;
+}
+
 // Adds `page` to a function's object: what to call it, and where to find the rest.
 static json_t *link_function(Page *page, json_t *object, Placed placed) {
     Arena scratch = {0};
     uint32_t closeup = number_map_get(&page->closeup_of, (uintptr_t)placed.function);
+    json_t *lesson = detach_lesson(object);
+    if (closeup == NONE)
+        json_decref(lesson);
+    else
+        page->lessons[closeup] = lesson;
     json_object_set_new(
         object, "page",
         json_pack("{s:o, s:o, s:o, s:o, s:b}", "name",
@@ -89,7 +118,11 @@ static json_t *link_function(Page *page, json_t *object, Placed placed) {
 }
 
 static Page open_page(Arena *arena, const Closeups *closeups) {
-    Page page = {arena, {.arena = arena}, closeups, {0}, json_object()};
+    Page page = {.arena = arena,
+                 .html.arena = arena,
+                 .closeups = closeups,
+                 .lessons = ARENA_ARRAY(arena, json_t *, closeups->count),
+                 .curves = json_object()};
     for (uint32_t i = 0; i < closeups->count; i++)
         *number_map_slot(arena, &page.closeup_of, (uintptr_t)closeups->items[i].function) = i;
     buffer_add(&page.html, slice_of(page_opening));
@@ -102,6 +135,11 @@ static Slice close_page(Page *page, json_t *document) {
     for (uint32_t i = 0; i < page->closeups->count; i++)
         add_data(page, format_string(page->arena, "closeup-%u", i),
                  closeup_to_json(&page->closeups->items[i]));
+    for (uint32_t i = 0; i < page->closeups->count; i++)
+        if (page->lessons[i] && (!i || page->html.length < ROOM_FOR_LESSONS))
+            add_data(page, format_string(page->arena, "lesson-%u", i), page->lessons[i]);
+        else
+            json_decref(page->lessons[i]);
     buffer_add(&page->html, slice_of(page_closing));
     return buffer_slice(&page->html);
 }

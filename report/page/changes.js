@@ -8,8 +8,8 @@ import { baseName, figureText } from "./format.js";
 import { largest } from "./numbers.js";
 import { pressureCeiling, pressureChart } from "./pressure.js";
 
-const MOST_CHANGED_LINES = 100,
-  MOST_BATCHES = 48;
+const MOST_CHANGED_LINES = 100;
+const MOST_BATCHES = 48;
 
 /** @param {string} trend */
 export const trendTag = (trend) => html("span", `tag trend ${trend}`, trend.replace("-", " "));
@@ -28,8 +28,8 @@ function figuresCard(pair) {
     if (before === after || typeof before !== "number" || typeof after !== "number") return;
     rows.push([name, figureText(before), html("span", "changed", figureText(after))]);
   };
-  const before = pair.old.machine_code,
-    after = pair.new.machine_code;
+  const before = pair.old.machine_code;
+  const after = pair.new.machine_code;
   addIfChanged("PTX instructions", pair.old.instructions, pair.new.instructions);
   addIfChanged("SASS instructions", before?.instructions, after?.instructions);
   for (const kind of Object.keys(after?.mix ?? {})) {

@@ -14,6 +14,8 @@ import { byId } from "./dom.js";
  *   limited_by?: string[], max_registers: Known, next: OccupancyStep | null,
  *   other_block?: OccupancyStep | null, cannot_run?: string | null,
  *   lacks_dynamic_shared?: boolean}} Occupancy
+ * @typedef {{algorithm: string, limit: number, registers: number, spilled: string[],
+ *   stores: number, loads: number, copies: number}} AllocationSummary
  */
 
 /**
@@ -29,6 +31,7 @@ import { byId } from "./dom.js";
  * @property {Occupancy | null} occupancy
  * @property {{instructions: number, load_batches: number[], mix: Record<string, number>}}
  *   [machine_code]
+ * @property {AllocationSummary[]} [allocations]
  * @property {{name: string, module: string, curve: string | null, closeup: Known,
  *   has_ptx: boolean}} page
  */

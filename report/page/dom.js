@@ -115,6 +115,7 @@ export const whenSized = (element, draw) =>
 export const obeyKey = (event, keys) => {
   const action = keys[event.key];
   if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === " " && event.target instanceof HTMLButtonElement) return; // Space presses it.
   event.preventDefault();
   action();
 };

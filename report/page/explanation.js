@@ -2,10 +2,10 @@
 import { button, card, grid, html, meter } from "./dom.js";
 import { baseName, bytesText, counted, figureText, percentText } from "./format.js";
 
-const MOST_GROUPS = 40,
-  MOST_OBJECTS = 60,
-  MOST_SITES = 8,
-  MOST_NAMES = 4;
+const MOST_GROUPS = 40;
+const MOST_OBJECTS = 60;
+const MOST_SITES = 8;
+const MOST_NAMES = 4;
 
 /** @type {Record<string, string>} */
 const CAUSES = {
@@ -68,8 +68,9 @@ function registersCard({ shown, code }) {
       meter(estimate.registers / most, "", "bar estimated"),
     ]);
   }
-  if (used)
+  if (used) {
     rows.push([html("b", "", used), "used by ptxas", meter(used / most, "", "bar machine")]);
+  }
   const table = grid([">", "", ""], rows);
   table.deleteTHead();
   return card("Registers", table);
@@ -105,13 +106,11 @@ function peakCard(subject) {
     const [first] = members;
     const addresses = slotsIn(members.filter((value) => value.address));
     const idle = slotsIn(members.filter((value) => value.idle_in_loop));
-    const names = members
-      .slice(0, MOST_NAMES)
-      .map(({ name }) =>
-        button(html("code", "", name), () => showCode(code.peakAt, idOf.get(name)), {
-          class: "link",
-        }),
-      );
+    const names = members.slice(0, MOST_NAMES).map(({ name }) =>
+      button(html("code", "", name), () => showCode(code.peakAt, idOf.get(name)), {
+        class: "link",
+      }),
+    );
     return [
       registers,
       html(
@@ -190,8 +189,7 @@ function localMemoryCard(subject) {
   if (objects.length > rows.length) rows.push(["", `and ${objects.length - rows.length} more`]);
   if (padding) rows.push([bytesText(padding), "alignment"]);
   if (unexplained) rows.push([bytesText(unexplained), "of no known cause"]);
-  let summary =
-    "This is what the PTX asks for. Only ptxas knows what it keeps in registers, and what it spills.";
+  let summary = "The PTX asks for this. Only ptxas knows what stays in registers, and what spills.";
   if (ptxas) {
     const noStack = kind === "kernel" ? "No stack" : "Within its callers' frames";
     summary = `${ptxas.stack ? `${bytesText(ptxas.stack)} of stack` : noStack}, and ${
@@ -231,8 +229,8 @@ function adviceItem({ ptxas, occupancy }, advice) {
         Number(advice.ptxas[key]) < Number(ptxas?.[key]),
       ),
     );
-  const before = percentText(occupancy?.percent),
-    after = percentText(advice.occupancy_percent);
+  const before = percentText(occupancy?.percent);
+  const after = percentText(advice.occupancy_percent);
   if (before !== after) {
     changes.push(
       tag(`occupancy ${before} → ${after}`, advice.occupancy_percent > Number(occupancy?.percent)),
@@ -254,8 +252,9 @@ function adviceCard({ shown, code }) {
   let summary = "The figures are ptxas's. Only timing shows speed.";
   if (notTried) summary = `No rewrite was tried: ${notTried}.`;
   else if (!tried) summary = "No rewrite fits this kernel.";
-  else if (!advice.length)
+  else if (!advice.length) {
     summary = `Tried ${counted(tried, "rewrite")}, with no gain worth having.`;
+  }
   return card(
     "Worth trying",
     html("p", advice.length ? "dim" : "", summary),

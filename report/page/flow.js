@@ -17,9 +17,9 @@ import { holdClickedRegisters, registerChips } from "./inspector.js";
 import { clamp, countUpTo, indexes, largest } from "./numbers.js";
 import { markRegister, ptxPane, ptxSpans } from "./panes.js";
 
-const LINES_IN_NODE = 5,
-  NODE_LINE_REM = 1.05,
-  NODE_HEAD_REM = 2.1;
+const LINES_IN_NODE = 5;
+const NODE_LINE_REM = 1.05;
+const NODE_HEAD_REM = 2.1;
 
 /**
  * @param {import("./code.js").Code} code
@@ -115,12 +115,12 @@ function flowGraph(choice) {
   const nodes = new Map();
 
   const draw = () => {
-    const unit = rem(),
-      spare = 8;
-    const top = view.scrollTop / unit - spare,
-      bottom = top + view.clientHeight / unit + 2 * spare;
-    const left = view.scrollLeft / unit - spare,
-      right = left + view.clientWidth / unit + 2 * spare;
+    const unit = rem();
+    const spare = 8;
+    const top = view.scrollTop / unit - spare;
+    const bottom = top + view.clientHeight / unit + 2 * spare;
+    const left = view.scrollLeft / unit - spare;
+    const right = left + view.clientWidth / unit + 2 * spare;
     const current = code.blockOf(choice.instruction);
     const ranges = code.registers[choice.register]?.ranges ?? [];
     boxes.forEach((box, id) => {

@@ -3,10 +3,10 @@
 import { indexes, largest, packLanes } from "./numbers.js";
 
 export const NODE_WIDTH = 19;
-const NODE_GAP = 1.6,
-  RANK_GAP = 3,
-  CHANNEL_GAP = 0.7,
-  FLOW_MARGIN = 1.5;
+const NODE_GAP = 1.6;
+const RANK_GAP = 3;
+const CHANNEL_GAP = 0.7;
+const FLOW_MARGIN = 1.5;
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 /** @typedef {{from: number, to: number, isBack: boolean, points: [number, number][]}} Route */
@@ -139,10 +139,10 @@ export function layOutFlow(successors, heights) {
   /** @type {Route[]} */
   const routes = edges.map(({ from, to, fall }) => {
     const side = Math.sign(fall - 1);
-    const a = boxes[from],
-      b = boxes[to];
-    const leaveX = a.x + NODE_WIDTH * (0.5 + side / 4),
-      enterX = b.x + NODE_WIDTH * (0.5 + side / 4);
+    const a = boxes[from];
+    const b = boxes[to];
+    const leaveX = a.x + NODE_WIDTH * (0.5 + side / 4);
+    const enterX = b.x + NODE_WIDTH * (0.5 + side / 4);
     const below = bands[rankOf[from]].bottom + RANK_GAP * (side ? 0.22 : 0.45);
     const above = side ? b.y - RANK_GAP * 0.36 : below;
     const channel = side ? middle + side * ((side > 0 ? down : up).get(to) ?? 0) : leaveX;

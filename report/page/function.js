@@ -8,13 +8,18 @@ import { explanationTab } from "./explanation.js";
 import { FIGURES, isKnown } from "./figures.js";
 import { flowTab } from "./flow.js";
 import { inspector } from "./inspector.js";
+import { lessonOf } from "./lessons.js";
 import { occupancyTab } from "./occupancy.js";
 import { ptxPane, sassPane, sourcePane } from "./panes.js";
 import { pressureChart } from "./pressure.js";
 import { NAMES_REM, rangesPane } from "./ranges.js";
+import { stepperTab } from "./stepper.js";
 import { noteLines } from "./table.js";
 
-/** @typedef {{tab?: string, side?: string}} Whereabouts within a function */
+/**
+ * @typedef {{tab?: string, side?: string, lesson?: string, picture?: string}} Whereabouts within a
+ *   function
+ */
 /** @typedef {{id: string, title: string, draw: () => HTMLElement}} Tab */
 
 /** @type {WeakMap<import("./code.js").Code, Choice>} */
@@ -88,11 +93,18 @@ function tabsOf(shown, choice, go) {
 }
 
 /** @param {import("./data.js").FunctionResult} shown */
-function whyNoCode({ page }) {
-  if (page.closeup !== null) return "This function has no instructions.";
-  return page.has_ptx
-    ? "The page had no room for this function's code. Choose it with -k to see it."
-    : "A saved report or log has figures and no code. Give the PTX or the source to see it.";
+function whatIsMissing(shown) {
+  const code = codeOf(shown);
+  if (!shown.page.has_ptx) {
+    return ["A saved report or log has no code. Give the PTX or the source to see it."];
+  }
+  if (!code) return ["The page had no room for this function's code. Choose it with -k to see it."];
+  if (!code.count) return ["This function has no instructions."];
+  if (results.command !== "alloc") return [];
+  if (!shown.allocations?.length) return ["This function could not be allocated."];
+  return lessonOf(shown)
+    ? []
+    : ["The page had no room for its steps. Choose it with -k to see them."];
 }
 
 /** @param {import("./data.js").FunctionResult} shown */
@@ -104,7 +116,10 @@ function figureStrip(shown) {
       const alarm = figure.value(shown) && { spills: "bad", stack: "warn" }[figure.name];
       return html(
         "div",
-        { class: `figure ${figure.name}`, title: figure.meaning },
+        {
+          class: `figure ${figure.name} ${figure.text(shown) === "–" ? "nought" : ""}`,
+          title: figure.meaning,
+        },
         html("b", alarm || "", figure.text(shown)),
         html("span", "", figure.name),
       );
@@ -150,6 +165,14 @@ export function functionView({ shown: newest, pair, module }, where, go) {
   const choice = code?.count ? choiceIn(code) : null;
   const tabs = tabsOf(shown, choice, go);
   if (pair) tabs.unshift({ id: "changes", title: "Changes", draw: () => changesTab(pair) });
+  const lesson = lessonOf(shown);
+  if (choice && lesson?.allocations.length) {
+    tabs.unshift({
+      id: "alloc",
+      title: "Allocation",
+      draw: () => stepperTab(lesson, choice, where, go),
+    });
+  }
   const current = tabs.find(({ id }) => id === (where.tab ?? results.command)) ?? tabs[0];
   const panel = current.draw();
   panel.setAttribute("role", "tabpanel");
@@ -169,18 +192,16 @@ export function functionView({ shown: newest, pair, module }, where, go) {
         }),
       ),
     );
-  const notes = noteLines([...[module?.notes ?? []].flat(), ...(choice ? [] : [whyNoCode(shown)])]);
+  const notes = noteLines([...[module?.notes ?? []].flat(), ...whatIsMissing(shown)]);
   return {
     parts: [
       html("div", "toolbar", tabStrip(tabs, current, go), sides, figureStrip(shown)),
       ...notes,
       panel,
     ],
-    focus:
-      panel.querySelector(".flow") ??
-      panel.querySelector(".list.ptx, .tracks") ??
-      panel.querySelector(".scrolls") ??
-      panel,
+    focus: panel.hasAttribute("tabindex")
+      ? panel
+      : (panel.querySelector(".flow, .ptx, .tracks, .scrolls") ?? panel),
     keys: {
       ...Object.fromEntries(tabs.map((tab, i) => [i + 1, () => go({ tab: tab.id })])),
       o: pair && (() => go({ side: isOld ? "new" : "old" })),

@@ -4,8 +4,8 @@ import { button, clickedNumber, html, refill } from "./dom.js";
 import { baseName, counted } from "./format.js";
 import { markRegister, ptxSpans } from "./panes.js";
 
-const MOST_CHIPS = 256,
-  MOST_PLACES = 6;
+const MOST_CHIPS = 256;
+const MOST_PLACES = 6;
 
 /**
  * @param {import("./code.js").Code} code
@@ -51,7 +51,8 @@ function lineStory({ code, instruction }) {
     html(
       "h2",
       { "aria-live": "polite" },
-      `Live before line ${code.lines[instruction]}: ${counted(code.pressure[instruction], "register")}`,
+      `Live before line ${code.lines[instruction]}: `,
+      counted(code.pressure[instruction], "register"),
       predicates > 0 && ` and ${counted(predicates, "predicate")}`,
       html("code", "remark", ...ptxSpans(code, instruction, code.textOf(instruction))),
       source && place && html("span", "dim", `${baseName(source.files[place[0]])}:${place[1]}`),
@@ -96,8 +97,8 @@ export function inspector(choice) {
   const line = html("section", { class: "pane", id: "live" });
   const register = html("section", { class: "pane", id: "register" });
   holdClickedRegisters(line, choice);
-  let shownLine = -1,
-    shownRegister = NaN;
+  let shownLine = -1;
+  let shownRegister = NaN;
   choice.watch(() => {
     if (shownLine !== choice.instruction) refill(line, lineStory(choice));
     if (shownRegister !== choice.register) refill(register, registerStory(choice));

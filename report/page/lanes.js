@@ -4,8 +4,8 @@ import { widthClass } from "./code.js";
 import { furnish, refill, rem, svg } from "./dom.js";
 import { countUpTo, largest, packLanes, sortedHas } from "./numbers.js";
 
-const LANE_REM = 0.5,
-  WIDEST_REM = 9;
+const LANE_REM = 0.5;
+const WIDEST_REM = 9;
 
 /** @type {WeakMap<import("./code.js").Code, number[]>} */
 const packed = new WeakMap();
@@ -38,8 +38,8 @@ export class Lanes {
   extent(id, at) {
     const { rowOf, registers } = this.choice.code;
     const { ranges, reads, writes } = registers[id];
-    const from = ranges[at],
-      last = ranges[at + 1] - 1;
+    const from = ranges[at];
+    const last = ranges[at + 1] - 1;
     return [
       sortedHas(writes, from - 1) ? rowOf[from - 1] + 0.62 : rowOf[from],
       rowOf[last] + (sortedHas(reads, last) ? 0.38 : 1),
@@ -77,8 +77,8 @@ export class Lanes {
   draw(first, end, rowHeight) {
     const { code, register: held } = this.choice;
     const laneWidth = this.laneRem * rem();
-    const low = countUpTo(code.rowOf, first) - 1,
-      high = countUpTo(code.rowOf, end) + 1;
+    const low = countUpTo(code.rowOf, first) - 1;
+    const high = countUpTo(code.rowOf, end) + 1;
     /** @type {Record<string, string>} */
     const paths = { single: "", wide: "", predicate: "", held: "" };
     /** @param {number} row */

@@ -94,7 +94,8 @@ export class List {
     if (index < 0 || !this.rowHeight) return;
     const { scrollTop, clientHeight } = this.element;
     const top = index * this.rowHeight;
-    const nearest = clamp(scrollTop, top + this.rowHeight - clientHeight, top);
+    const margin = Math.min(2, Math.floor(clientHeight / this.rowHeight / 4)) * this.rowHeight;
+    const nearest = clamp(scrollTop, top + this.rowHeight + margin - clientHeight, top - margin);
     this.element.scrollTop =
       Math.abs(nearest - scrollTop) <= 4 * this.rowHeight
         ? nearest

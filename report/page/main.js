@@ -26,7 +26,7 @@ function navigate(changes) {
   showAddress();
 }
 
-const showTable = () => navigate({ kernel: "all", tab: undefined, side: undefined });
+const showTable = () => navigate({ kernel: "all" });
 
 function inputsTitle() {
   if (results.page) {
@@ -52,11 +52,7 @@ function toolsText(modules) {
  * @returns {View}
  */
 function openEntry(entry, address) {
-  const view = functionView(
-    entry,
-    { tab: address.get("tab") ?? undefined, side: address.get("side") ?? undefined },
-    navigate,
-  );
+  const view = functionView(entry, Object.fromEntries(address), navigate);
   const at = ordering.entries.indexOf(entry);
   /** @param {number} step */
   const turn = (step) =>

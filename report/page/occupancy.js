@@ -42,12 +42,12 @@ function occupancyCurve(steps, occupancy) {
   });
   const area = html("div", "plot", picture);
   whenSized(area, () => {
-    const unit = rem(),
-      most = Math.max(steps[steps.length - 1][0], occupancy.registers);
-    const left = 3.4 * unit,
-      right = area.clientWidth - 1.5 * unit;
-    const top = 2.2 * unit,
-      bottom = area.clientHeight - 3 * unit;
+    const unit = rem();
+    const most = Math.max(steps[steps.length - 1][0], occupancy.registers);
+    const left = 3.4 * unit;
+    const right = area.clientWidth - 1.5 * unit;
+    const top = 2.2 * unit;
+    const bottom = area.clientHeight - 3 * unit;
     /** @param {number} registers */
     const x = (registers) => left + ((right - left) * registers) / most;
     /** @param {number} percent */
@@ -61,8 +61,8 @@ function occupancyCurve(steps, occupancy) {
         if (hasRoom) lastLabel = x(registers);
         return hasRoom;
       });
-    const here = x(occupancy.registers),
-      isEstimate = occupancy.basis === "estimate";
+    const here = x(occupancy.registers);
+    const isEstimate = occupancy.basis === "estimate";
     const leansLeft = here > (left + right) / 2;
     refill(picture, [
       ...[25, 50, 75, 100].map((percent) =>
@@ -99,7 +99,8 @@ function occupancyCurve(steps, occupancy) {
             x: here + (leansLeft ? -4 : 4),
             y: y(occupancy.percent) - unit,
           },
-          `${isEstimate ? "estimate" : "ptxas"}: ${occupancy.registers} registers, ${occupancyText(occupancy)}`,
+          isEstimate ? "estimate: " : "ptxas: ",
+          `${occupancy.registers} registers, ${occupancyText(occupancy)}`,
         ),
       ),
     ]);
@@ -153,8 +154,8 @@ export function occupancyTab(shown) {
     );
   }
   const { next, other_block: otherBlock, cannot_run: cannotRun } = occupancy;
-  const steps = occupancySteps(shown),
-    limits = limitsText(occupancy);
+  const steps = occupancySteps(shown);
+  const limits = limitsText(occupancy);
   /**
    * @param {import("./dom.js").Child} text
    * @param {string} kind

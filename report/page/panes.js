@@ -1,7 +1,7 @@
 // Source, PTX and machine code side by side. Choosing a line in one marks its lines in the others.
 import { isLive } from "./code.js";
 import { clickedNumber, html, meter, onKeys, pane } from "./dom.js";
-import { baseName, counted } from "./format.js";
+import { baseName, figureText } from "./format.js";
 import { Lanes } from "./lanes.js";
 import { List } from "./list.js";
 import { largest } from "./numbers.js";
@@ -235,7 +235,7 @@ export function sassPane(choice) {
   choice.watch((hasMoved) => {
     const linked = code.instructionOfSass.filter(isLinked).length;
     const row = choice.sassRow < 0 ? code.instructionOfSass.findIndex(isLinked) : choice.sassRow;
-    remark.textContent = `${linked || "none"} of ${counted(sass.length, "instruction")} from this line`;
+    remark.textContent = `${linked || "none"} of ${figureText(sass.length)} from this line`;
     list.update(row, hasMoved ? row : -1);
   });
   return pane("SASS", remark, list.element);

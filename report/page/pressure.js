@@ -12,8 +12,8 @@ import { clamp, largest, ticks } from "./numbers.js";
  */
 
 /** The margins, in rem. Lists that line up with the curve use them too. */
-export const PLOT_LEFT = 3.2,
-  PLOT_RIGHT = 9;
+export const PLOT_LEFT = 3.2;
+export const PLOT_RIGHT = 9;
 
 /**
  * The top of the scale: a little over all that is drawn.

@@ -2,7 +2,7 @@
 import { isLive, lifeLength, widthClass } from "./code.js";
 import { button, html, onKeys, svg } from "./dom.js";
 import { List } from "./list.js";
-import { clamp, indexes } from "./numbers.js";
+import { clamp, countUpTo, indexes } from "./numbers.js";
 import { PLOT_RIGHT, rangesPath } from "./pressure.js";
 
 export const NAMES_REM = 7;
@@ -19,14 +19,25 @@ export const track = (...marks) =>
   );
 
 /**
- * Lines a list's tracks up with the pressure curve.
- * @param {HTMLElement} list
+ * Lines the tracks in an element up with the pressure curve.
+ * @param {HTMLElement} element
  */
-export function alignTracks(list) {
-  list.classList.add("tracks");
-  list.style.setProperty("--names", `${NAMES_REM}rem`);
-  list.style.setProperty("--margin", `${PLOT_RIGHT}rem`);
+export function alignTracks(element) {
+  element.style.setProperty("--names", `${NAMES_REM}rem`);
+  element.style.setProperty("--margin", `${PLOT_RIGHT}rem`);
 }
+
+/**
+ * Whether it is live or named in these instructions.
+ * @param {import("./code.js").Register} register
+ * @param {number} from
+ * @param {number} to
+ */
+const touches = (register, from, to) =>
+  isLive(register, from) ||
+  [register.ranges.filter((_, i) => i % 2 === 0), register.reads, register.writes].some(
+    (places) => countUpTo(places, to - 1) > countUpTo(places, from - 1),
+  );
 
 /** @type {Record<string, (register: import("./code.js").Register) => number>} */
 const RANGE_ORDERS = {
@@ -68,16 +79,22 @@ function rangeRow({ from, to }, register) {
 export function rangesPane(choice) {
   const { code } = choice;
   /** @type {number[]} */
+  let sorted = [];
+  /**
+   * Those of them that the curve's lines have to do with.
+   * @type {number[]}
+   */
   let order = [];
   const list = new List({
     label: "Live ranges",
-    count: code.registers.length,
+    count: 0,
     rowRem: 1.2,
     row: (index) => rangeRow(choice, code.registers[order[index]]),
     mark: (row, index) =>
       row.classList.toggle("live", isLive(code.registers[order[index]], choice.instruction)),
     choose: (index) => choice.hold(order[index]),
   });
+  list.element.classList.add("tracks");
   alignTracks(list.element);
   const cursor = html("div", "now");
   list.content.append(cursor);
@@ -87,11 +104,15 @@ export function rangesPane(choice) {
     ArrowRight: () => choice.goTo(choice.instruction + 1),
   });
 
-  let view = "",
-    held = -1;
+  let view = "";
+  let held = -1;
   const update = () => {
     const { from, to, instruction, register } = choice;
-    if (view !== `${from} ${to}`) list.rebuild();
+    if (view !== `${from} ${to}`) {
+      order = sorted.filter((id) => touches(code.registers[id], from, to));
+      list.spec.count = order.length;
+      list.rebuild();
+    }
     cursor.hidden = instruction < from || instruction >= to;
     cursor.style.setProperty("--at", String((instruction + 0.5 - from) / (to - from)));
     list.update(order.indexOf(register), register === held ? -1 : order.indexOf(register));
@@ -101,7 +122,7 @@ export function rangesPane(choice) {
   const sorters = Object.entries(RANGE_ORDERS).map(([name, key]) =>
     button(name, () => {
       const keys = code.registers.map(key);
-      order = indexes(keys.length).sort((a, b) => keys[a] - keys[b]);
+      sorted = indexes(keys.length).sort((a, b) => keys[a] - keys[b]);
       sorters.forEach((other) =>
         other.setAttribute("aria-pressed", String(other.textContent === name)),
       );

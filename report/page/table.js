@@ -1,121 +1,13 @@
 // All functions in a table that can be sorted and filtered.
-import { trendTag } from "./changes.js";
+import { tableColumns } from "./columns.js";
 import { entries, results } from "./data.js";
-import { button, furnish, html, meter, onKeys } from "./dom.js";
-import { FIGURES, changeClass, isKnown } from "./figures.js";
+import { button, furnish, html, onKeys } from "./dom.js";
 import { counted, figureText } from "./format.js";
 import { List } from "./list.js";
-import { largest } from "./numbers.js";
 
 /** @typedef {import("./data.js").Entry} TableEntry */
 
-/**
- * @typedef {object} Column
- * @property {string} name
- * @property {string} [meaning]
- * @property {string} width
- * @property {number} direction of the first sort, which puts the worst on top
- * @property {(entry: TableEntry) => string | number | null | undefined} key
- * @property {(entry: TableEntry) => HTMLElement} cell
- */
-
-const MOST_NOTES = 4;
 const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
-
-/**
- * @param {import("./figures.js").FigureSpec} figure
- * @returns {Column}
- */
-function figureColumn(figure) {
-  const isRegisters = ["live", "estimate", "ptxas"].includes(figure.name);
-  const most =
-    figure.name === "occupancy"
-      ? 100
-      : largest(
-          entries.map(({ shown }) =>
-            Math.max(
-              shown.peak?.registers ?? 0,
-              shown.estimate?.registers ?? 0,
-              shown.ptxas?.registers ?? 0,
-            ),
-          ),
-        );
-  return {
-    name: figure.name,
-    meaning: figure.meaning,
-    width: results.pairs ? "minmax(5rem, 8.5rem)" : "minmax(4.4rem, 6.5rem)",
-    direction: figure.worse < 0 ? 1 : -1,
-    key: ({ shown }) => figure.value(shown),
-    cell({ shown, pair }) {
-      const change = pair ? changeClass(figure, pair) : "";
-      if (pair && change) {
-        return html(
-          "span",
-          "number",
-          html("span", "dim", `${figure.text(pair.old)} → `),
-          html("span", change, figure.text(shown)),
-        );
-      }
-      const value = figure.value(shown);
-      if (!value)
-        return html("span", "number dim", isKnown(figure, shown) ? figure.text(shown) : "");
-      if (!results.pairs && (isRegisters || figure.worse < 0)) {
-        return meter(value / most, figure.text(shown), `number ${figure.name}`);
-      }
-      const alarm = results.pairs ? "" : ({ spills: "bad", stack: "warn" }[figure.name] ?? "");
-      return html("span", `number ${alarm}`, figure.text(shown));
-    },
-  };
-}
-
-/**
- * Columns that would be empty, or the same in every row, are left out.
- * @returns {Column[]}
- */
-function tableColumns() {
-  /** @type {Column[]} */
-  const columns = [
-    {
-      name: "kernel",
-      width: "minmax(9rem, 3fr)",
-      direction: 1,
-      key: ({ shown }) => shown.page.name,
-      cell: ({ shown }) =>
-        html(
-          "span",
-          { class: "name", title: shown.demangled },
-          shown.kind !== "kernel" && html("span", "tag", "device"),
-          shown.page.name,
-        ),
-    },
-  ];
-  if (new Set(entries.map(({ shown }) => shown.page.module)).size > 1) {
-    columns.push({
-      name: "module",
-      width: "minmax(5rem, 1.5fr)",
-      direction: 1,
-      key: ({ shown }) => shown.page.module,
-      cell: ({ shown }) =>
-        html("span", { class: "dim", title: shown.page.module }, shown.page.module),
-    });
-  }
-  if (results.pairs) {
-    columns.push({
-      name: "change",
-      width: "7.5rem",
-      direction: 1,
-      key: ({ id }) => id, // The document lists the worst first.
-      cell: ({ trend }) => html("span", "", trendTag(trend ?? "")),
-    });
-  }
-  const hasPtxas = entries.some(({ shown }) => shown.ptxas);
-  const figures = FIGURES.filter((figure) =>
-    entries.some(({ shown }) => isKnown(figure, shown)),
-  ).filter(
-    ({ name }) => !results.pairs || (name !== "declared" && (name !== "estimate" || !hasPtxas)),
-  );
-  return [...columns, ...figures.map(figureColumn)];
-}
 
 /** What the reader sees: it lasts while a function is open, whose neighbours it gives. */
 export class Ordering {
@@ -140,8 +32,8 @@ export class Ordering {
         return words.every((word) => text.includes(word));
       })
       .sort((first, second) => {
-        const a = keys[first.id],
-          b = keys[second.id];
+        const a = keys[first.id];
+        const b = keys[second.id];
         if (a === null || b === null) return Number(a === null) - Number(b === null);
         return (
           this.direction * (typeof a === "string" ? naturalOrder(a, String(b)) : a - Number(b))
@@ -190,9 +82,14 @@ function tableSummary() {
 export function noteLines(notes) {
   const distinct = [...new Set(notes.map(String))];
   const lines = distinct.map((note) => html("p", "note", note));
-  return lines.length <= MOST_NOTES
-    ? lines
-    : [html("details", "note", html("summary", "", counted(lines.length, "note")), ...lines)];
+  if (lines.length < 2) return lines;
+  const summary = html(
+    "summary",
+    "text",
+    counted(lines.length, "note"),
+    html("span", "", `: ${distinct.slice(0, 4).join("; ")}`),
+  );
+  return [html("details", "note", summary, ...lines)];
 }
 
 /**
@@ -237,8 +134,8 @@ export function tableView(ordering, last, open) {
     ordering.apply();
     const way = ordering.direction > 0 ? "ascending" : "descending";
     headings.forEach((heading, i) => {
-      const { name } = ordering.columns[i],
-        isSorted = ordering.columns[i] === ordering.column;
+      const { name } = ordering.columns[i];
+      const isSorted = ordering.columns[i] === ordering.column;
       furnish(heading, {
         "data-sort": isSorted ? way : null,
         "aria-label": isSorted ? `${name}, ${way}` : null,

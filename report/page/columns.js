@@ -1,0 +1,148 @@
+// The table's columns.
+import { trendTag } from "./changes.js";
+import { entries, results } from "./data.js";
+import { html, meter } from "./dom.js";
+import { FIGURES, changeClass, isKnown } from "./figures.js";
+import { ALLOCATOR_NAMES, outcomeText } from "./lessons.js";
+import { largest } from "./numbers.js";
+
+/** @typedef {import("./data.js").Entry} Row */
+
+/**
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {string} [meaning]
+ * @property {string} width
+ * @property {number} direction of the first sort, which puts the worst on top
+ * @property {(entry: Row) => string | number | null | undefined} key
+ * @property {(entry: Row) => HTMLElement} cell
+ */
+
+/**
+ * @param {import("./figures.js").FigureSpec} figure
+ * @returns {Column}
+ */
+function figureColumn(figure) {
+  const isRegisters = ["live", "estimate", "ptxas"].includes(figure.name);
+  const most =
+    figure.name === "occupancy"
+      ? 100
+      : largest(
+          entries.map(({ shown }) =>
+            Math.max(
+              shown.peak?.registers ?? 0,
+              shown.estimate?.registers ?? 0,
+              shown.ptxas?.registers ?? 0,
+            ),
+          ),
+        );
+  return {
+    name: figure.name,
+    meaning: figure.meaning,
+    width: results.pairs ? "minmax(5rem, 8.5rem)" : "minmax(4.4rem, 6.5rem)",
+    direction: figure.worse < 0 ? 1 : -1,
+    key: ({ shown }) => figure.value(shown),
+    cell({ shown, pair }) {
+      const change = pair ? changeClass(figure, pair) : "";
+      if (pair && change) {
+        return html(
+          "span",
+          "number",
+          html("span", "dim", `${figure.text(pair.old)} → `),
+          html("span", change, figure.text(shown)),
+        );
+      }
+      const value = figure.value(shown);
+      if (!value) {
+        return html("span", "number dim", isKnown(figure, shown) ? figure.text(shown) : "");
+      }
+      if (!results.pairs && (isRegisters || figure.worse < 0)) {
+        return meter(value / most, figure.text(shown), `number ${figure.name}`);
+      }
+      const alarm = results.pairs ? "" : ({ spills: "bad", stack: "warn" }[figure.name] ?? "");
+      return html("span", `number ${alarm}`, figure.text(shown));
+    },
+  };
+}
+
+/**
+ * @param {string} algorithm
+ * @returns {Column}
+ */
+function allocatorColumn(algorithm) {
+  /** @param {Row} entry */
+  const allocationOf = ({ shown }) =>
+    shown.allocations?.find((each) => each.algorithm === algorithm);
+  return {
+    name: ALLOCATOR_NAMES[algorithm],
+    meaning: "Sorts by the registers used, then by the values spilled",
+    width: "minmax(9rem, 13rem)",
+    direction: -1,
+    key(entry) {
+      const allocation = allocationOf(entry);
+      return allocation && allocation.registers - 1 / (2 + allocation.spilled.length);
+    },
+    cell(entry) {
+      const allocation = allocationOf(entry);
+      return html(
+        "span",
+        allocation?.spilled.length ? "number bad" : "number",
+        allocation ? outcomeText(allocation) : "failed",
+      );
+    },
+  };
+}
+
+/**
+ * Columns that would be empty, or the same in every row, are left out.
+ * @returns {Column[]}
+ */
+export function tableColumns() {
+  /** @type {Column[]} */
+  const columns = [
+    {
+      name: "kernel",
+      width: "minmax(9rem, 3fr)",
+      direction: 1,
+      key: ({ shown }) => shown.page.name,
+      cell: ({ shown }) =>
+        html(
+          "span",
+          { class: "name", title: shown.demangled },
+          shown.kind !== "kernel" && html("span", "tag", "device"),
+          shown.page.name,
+        ),
+    },
+  ];
+  if (new Set(entries.map(({ shown }) => shown.page.module)).size > 1) {
+    columns.push({
+      name: "module",
+      width: "minmax(5rem, 1.5fr)",
+      direction: 1,
+      key: ({ shown }) => shown.page.module,
+      cell: ({ shown }) =>
+        html("span", { class: "dim", title: shown.page.module }, shown.page.module),
+    });
+  }
+  if (results.pairs) {
+    columns.push({
+      name: "change",
+      width: "7.5rem",
+      direction: 1,
+      key: ({ id }) => id, // The document lists the worst first.
+      cell: ({ trend }) => html("span", "", trendTag(trend ?? "")),
+    });
+  }
+  const hasPtxas = entries.some(({ shown }) => shown.ptxas);
+  const figures = FIGURES.filter((figure) =>
+    entries.some(({ shown }) => isKnown(figure, shown)),
+  ).filter(
+    ({ name }) => !results.pairs || (name !== "declared" && (name !== "estimate" || !hasPtxas)),
+  );
+  if (results.command !== "alloc") return [...columns, ...figures.map(figureColumn)];
+  const bounds = figures.filter(({ name }) => ["declared", "live", "ptxas"].includes(name));
+  const algorithms = new Set(
+    entries.flatMap(({ shown }) => shown.allocations ?? []).map(({ algorithm }) => algorithm),
+  );
+  return [...columns, ...bounds.map(figureColumn), ...[...algorithms].map(allocatorColumn)];
+}
