@@ -62,6 +62,7 @@ function batchesCard(pair) {
   ]);
   const table = grid(["", ""], rows);
   table.deleteTHead();
+  table.className = "batch-table";
   return card(
     "Load batches",
     html("p", "dim", "Loads in one batch are in flight together, so they wait for memory once."),

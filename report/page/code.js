@@ -1,6 +1,6 @@
 // A function's code, with the links between its source, its PTX and its machine code.
 import { embedded } from "./data.js";
-import { countUpTo, indexes, largest } from "./numbers.js";
+import { countUpTo, largest } from "./numbers.js";
 
 /**
  * @typedef {object} Register
@@ -120,7 +120,10 @@ export class Code {
 
   /** @param {number} instruction */
   liveBefore(instruction) {
-    return indexes(this.registers.length).filter((id) => isLive(this.registers[id], instruction));
+    /** @type {number[]} */
+    const live = [];
+    this.registers.forEach((register, id) => isLive(register, instruction) && live.push(id));
+    return live;
   }
 }
 

@@ -47,6 +47,29 @@ export const refill = (parent, children) => {
   furnish(parent, {}, children);
 };
 
+/** @type {WeakMap<Element, unknown>} */
+const childKeys = new WeakMap();
+
+/**
+ * Like refill(), for many children of which few change: one whose key stays is not made again.
+ * @param {Element} parent
+ * @param {(string | number)[]} keys
+ * @param {(index: number) => Element} make
+ */
+export function patch(parent, keys, make) {
+  /** @type {Set<unknown>} */
+  const wanted = new Set(keys);
+  for (const child of [...parent.children]) {
+    if (!wanted.has(childKeys.get(child))) child.remove();
+  }
+  let next = parent.firstElementChild;
+  keys.forEach((key, i) => {
+    if (next && childKeys.get(next) === key) next = next.nextElementSibling;
+    else childKeys.set(parent.insertBefore(make(i), next), key);
+  });
+  while (parent.children.length > keys.length) parent.lastElementChild?.remove();
+}
+
 /** @type {(id: string) => HTMLElement} */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -63,7 +86,12 @@ export const card = (title, ...children) =>
 
 /** @type {(title: string, remark: Child, ...children: Child[]) => HTMLElement} */
 export const pane = (title, remark, ...children) =>
-  html("section", "pane", html("h2", "", title, html("span", "remark", remark)), ...children);
+  html(
+    "section",
+    { class: "pane", "data-pane": title },
+    html("h2", "", title, html("span", "remark", remark)),
+    ...children,
+  );
 
 /**
  * @param {string[]} headings one that starts with ">" is of a column of numbers
@@ -99,8 +127,12 @@ export const meter = (share, label, kind = "") => {
   return element;
 };
 
+let remPixels = 0; // Asking the browser makes it work out all styles first.
+addEventListener("resize", () => (remPixels = 0));
+
 /** The page's unit of length in pixels. It grows with the window, for projectors. */
-export const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+export const rem = () =>
+  (remPixels = remPixels || parseFloat(getComputedStyle(document.documentElement).fontSize));
 
 /**
  * Calls `draw` before the element is first painted, and whenever its size changes.

@@ -1,6 +1,6 @@
 // What is live at the chosen line, and the story of the chosen register.
 import { lifeLength, widthClass } from "./code.js";
-import { button, clickedNumber, html, refill } from "./dom.js";
+import { button, clickedNumber, html, patch, refill } from "./dom.js";
 import { baseName, counted } from "./format.js";
 import { markRegister, ptxSpans } from "./panes.js";
 
@@ -10,24 +10,21 @@ const MOST_PLACES = 6;
 /**
  * @param {import("./code.js").Code} code
  * @param {number[]} ids
+ * @param {HTMLElement} chips an earlier result, to bring up to date
  */
-export function registerChips(code, ids) {
-  const chips = ids
-    .slice(0, MOST_CHIPS)
-    .map((id) =>
-      html(
-        "span",
-        { class: `chip ${widthClass(code.registers[id])}`, "data-register": id },
-        code.registers[id].name,
-      ),
+export function registerChips(code, ids, chips = html("div", "chips")) {
+  const rest = ids.length > MOST_CHIPS ? [`and ${ids.length - MOST_CHIPS} more`] : [];
+  const keys = ids.length ? [...ids.slice(0, MOST_CHIPS), ...rest] : ["nothing"];
+  patch(chips, keys, (i) => {
+    if (typeof keys[i] === "string") return html("span", "dim", keys[i]);
+    const register = code.registers[ids[i]];
+    return html(
+      "span",
+      { class: `chip ${widthClass(register)}`, "data-register": ids[i] },
+      register.name,
     );
-  return html(
-    "div",
-    "chips",
-    ...chips,
-    ids.length > MOST_CHIPS && html("span", "dim", `and ${ids.length - MOST_CHIPS} more`),
-    !ids.length && html("span", "dim", "nothing"),
-  );
+  });
+  return chips;
 }
 
 /**
@@ -41,23 +38,20 @@ export function holdClickedRegisters(element, choice) {
   });
 }
 
-/** @param {import("./choice.js").Choice} choice */
-function lineStory({ code, instruction }) {
-  const live = code.liveBefore(instruction);
+/**
+ * @param {import("./choice.js").Choice} choice
+ * @param {number[]} live
+ */
+function lineHeading({ code, instruction }, live) {
   const predicates = live.filter((id) => !code.registers[id].slots).length;
   const source = code.closeup.source;
   const place = source?.rows[code.sourceRows(instruction)[0]];
   return [
-    html(
-      "h2",
-      { "aria-live": "polite" },
-      `Live before line ${code.lines[instruction]}: `,
-      counted(code.pressure[instruction], "register"),
-      predicates > 0 && ` and ${counted(predicates, "predicate")}`,
-      html("code", "remark", ...ptxSpans(code, instruction, code.textOf(instruction))),
-      source && place && html("span", "dim", `${baseName(source.files[place[0]])}:${place[1]}`),
-    ),
-    registerChips(code, live),
+    `Live before line ${code.lines[instruction]}: `,
+    counted(code.pressure[instruction], "register"),
+    predicates > 0 && ` and ${counted(predicates, "predicate")}`,
+    html("code", "remark", ...ptxSpans(code, instruction, code.textOf(instruction))),
+    source && place && html("span", "dim", `${baseName(source.files[place[0]])}:${place[1]}`),
   ];
 }
 
@@ -94,13 +88,19 @@ function registerStory(choice) {
 
 /** @param {import("./choice.js").Choice} choice */
 export function inspector(choice) {
-  const line = html("section", { class: "pane", id: "live" });
+  const heading = html("h2", { "aria-live": "polite" });
+  const chips = html("div", "chips");
+  const line = html("section", { class: "pane", id: "live" }, heading, chips);
   const register = html("section", { class: "pane", id: "register" });
   holdClickedRegisters(line, choice);
   let shownLine = -1;
   let shownRegister = NaN;
   choice.watch(() => {
-    if (shownLine !== choice.instruction) refill(line, lineStory(choice));
+    if (shownLine !== choice.instruction) {
+      const live = choice.code.liveBefore(choice.instruction);
+      refill(heading, lineHeading(choice, live));
+      registerChips(choice.code, live, chips);
+    }
     if (shownRegister !== choice.register) refill(register, registerStory(choice));
     shownLine = choice.instruction;
     shownRegister = choice.register;

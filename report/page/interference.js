@@ -1,10 +1,12 @@
 // The interference graph, with its nodes on a ring in the order that they come to life.
-import { clickedNumber, furnish, html, refill, rem, svg, whenSized } from "./dom.js";
+import { clickedNumber, furnish, html, patch, refill, rem, svg, whenSized } from "./dom.js";
 import { inSlotColour, Replay, slotName } from "./lessons.js";
 
 /** More nodes than this are dots, with their names beside them. */
 const MOST_BOXED_NODES = 28;
 const MOST_ENLARGED_NODES = 14;
+/** More edges than this are a haze, which is drawn once. Only a step's own edges then change. */
+const MOST_LIVELY_EDGES = 1200;
 
 /**
  * Points at equal distances along an ellipse, clockwise from the top.
@@ -39,13 +41,10 @@ function ringPoints(count, across, down) {
  * @param {boolean} isBowed inwards, to clear the nodes between its ends
  */
 function edgePath(a, b, isBowed) {
-  const pull = isBowed ? 0.3 : 0.5;
-  const [from, via, to] = [
-    [a.x, a.y],
-    [pull * (a.x + b.x), pull * (a.y + b.y)],
-    [b.x, b.y],
-  ].map((point) => point.map(Math.round));
-  return `M${from}Q${via} ${to}`;
+  if (!isBowed) {
+    return `M${Math.round(a.x)},${Math.round(a.y)}L${Math.round(b.x)},${Math.round(b.y)}`;
+  }
+  return `M${a.x},${a.y}Q${0.3 * (a.x + b.x)},${0.3 * (a.y + b.y)} ${b.x},${b.y}`;
 }
 
 /**
@@ -92,8 +91,12 @@ const dottedNode = (variable, angle, size) => {
 export function graphPicture({ interference: { nodes, edges }, intervals }, follow) {
   const widthOf = new Map(intervals.map(({ variable, width }) => [variable, width]));
   const isBoxed = nodes.length <= MOST_BOXED_NODES;
-  const picture = svg("svg", { role: "img", "aria-label": "Interference graph" });
-  const element = html("div", `graph ${isBoxed ? "boxed" : ""}`, picture);
+  const isHazy = edges.length > MOST_LIVELY_EDGES;
+  const haze = svg("svg", { class: "haze" });
+  const lines = svg("g");
+  const vertices = svg("g");
+  const picture = svg("svg", { role: "img", "aria-label": "Interference graph" }, lines, vertices);
+  const element = html("div", `graph ${isBoxed ? "boxed" : ""}`, haze, picture);
   let state = new Replay([], 0);
   /** @type {{x: number, y: number}[]} */
   let points = [];
@@ -115,12 +118,14 @@ export function graphPicture({ interference: { nodes, edges }, intervals }, foll
       edgePath(points[a], points[b], isBoxed && (a + 1 - b + nodes.length) % nodes.length > 2);
     const isOfSpillCode = state.last?.kind === "temporary"; // That has edges of its own.
     const paths = { gone: "", present: "", near: "", merged: "" };
+    const isSubject = nodes.map((variable) => !isOfSpillCode && state.concerns(variable));
     for (const edge of edges) {
-      const [a, b] = edge.map((end) => merged[end]);
-      const isNear = !isOfSpillCode && (state.concerns(nodes[a]) || state.concerns(nodes[b]));
+      const a = merged[edge[0]];
+      const b = merged[edge[1]];
       // The edges that count for a step are those to the neighbours that are still in the graph.
-      const isOut = [a, b].some((end) => isGone[end] && !(isNear && state.concerns(nodes[end])));
-      paths[isOut ? "gone" : isNear ? "near" : "present"] += line(a, b);
+      const isOut = (isGone[a] && !isSubject[a]) || (isGone[b] && !isSubject[b]);
+      if (!isOut && (isSubject[a] || isSubject[b])) paths.near += line(a, b);
+      else if (!isHazy) paths[isOut ? "gone" : "present"] += line(a, b);
     }
     paths.merged = merged.map((node, i) => (node === i ? "" : line(node, i))).join("");
     return Object.entries(paths).map(([kind, d]) => svg("path", { class: kind, d }));
@@ -137,14 +142,9 @@ export function graphPicture({ interference: { nodes, edges }, intervals }, foll
     const pushed = state.stack.get(state.nodeOf(variable));
     const isSpilled = slot === undefined && state.spilled.has(variable);
     const width = widthOf.get(variable) ?? 1;
-    const place =
-      slot === undefined
-        ? isSpilled
-          ? "memory"
-          : width > 1
-            ? `${32 * width}-bit`
-            : ""
-        : slotName(slot, width);
+    let place = width > 1 ? `${32 * width}-bit` : "";
+    if (isSpilled) place = "memory";
+    else if (slot !== undefined) place = slotName(slot, width);
     const node = svg(
       "g",
       {
@@ -171,13 +171,28 @@ export function graphPicture({ interference: { nodes, edges }, intervals }, foll
     return inSlotColour(node, slot);
   };
 
-  const draw = () => points.length && refill(picture, [...drawEdges(), ...nodes.map(drawNode)]);
+  const draw = () => {
+    if (!points.length) return;
+    refill(lines, drawEdges());
+    patch(
+      vertices,
+      nodes.map((variable) => state.stamp(variable)),
+      (i) => drawNode(nodes[i], i),
+    );
+  };
   whenSized(element, () => {
     const { clientWidth: width, clientHeight: height } = element;
     down = Math.max(1, height / 2 - (isBoxed ? 1.9 : 3.8) * rem());
     across = Math.max(1, Math.min(2.2 * down, width / 2 - 4.5 * rem()));
     points = ringPoints(nodes.length, across, down);
-    furnish(picture, { viewBox: `${-width / 2} ${-height / 2} ${width} ${height}` });
+    for (const layer of [haze, picture]) {
+      furnish(layer, { viewBox: `${-width / 2} ${-height / 2} ${width} ${height}` });
+    }
+    refill(haze, [
+      isHazy &&
+        svg("path", { d: edges.map(([a, b]) => edgePath(points[a], points[b], false)).join("") }),
+    ]);
+    vertices.replaceChildren();
     draw();
   });
   element.style.setProperty("--ink-share", String(Math.min(0.8, 9 / Math.sqrt(edges.length + 1))));

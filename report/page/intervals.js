@@ -122,9 +122,11 @@ export function intervalsPicture({ intervals }, { algorithm, assignment }, follo
   return {
     element,
     show(position, replay) {
+      list.discard(
+        (i) => state.stamp(intervals[i].variable) !== replay.stamp(intervals[i].variable),
+      );
       state = replay;
       const current = intervals.findIndex(({ variable }) => variable === state.last?.variables[0]);
-      list.rebuild();
       list.update(current, position ? current : 0);
       pointAt(state.last?.line);
     },

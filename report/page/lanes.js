@@ -25,6 +25,7 @@ export class Lanes {
     packed.set(code, this.laneOf);
     const count = largest(this.laneOf) + 1;
     this.laneRem = Math.min(LANE_REM, WIDEST_REM / count);
+    this.drawnView = "";
     this.widthRem = this.laneRem * count;
     this.element = svg("svg", { class: "lanes", "aria-hidden": true });
   }
@@ -77,6 +78,9 @@ export class Lanes {
   draw(first, end, rowHeight) {
     const { code, register: held } = this.choice;
     const laneWidth = this.laneRem * rem();
+    const view = [first, end, rowHeight, laneWidth, held].join();
+    if (view === this.drawnView) return;
+    this.drawnView = view;
     const low = countUpTo(code.rowOf, first) - 1;
     const high = countUpTo(code.rowOf, end) + 1;
     /** @type {Record<string, string>} */

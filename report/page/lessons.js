@@ -64,7 +64,7 @@ export function inSlotColour(element, slot) {
 
 /** @param {import("./data.js").AllocationSummary} allocation */
 export const outcomeText = ({ registers, spilled }) =>
-  `${counted(registers, "register")}, ${spilled.length ? `${spilled.length} spilled` : "no spills"}`;
+  counted(registers, "register") + (spilled.length ? `, ${spilled.length} spilled` : ", no spills");
 
 export class Replay {
   /**
@@ -115,6 +115,22 @@ export class Replay {
     } else if (kind === "simplify" || kind === "candidate") {
       this.stack.set(variable, kind);
     }
+  }
+
+  /**
+   * All that is known of a variable, to tell whether a step changed it.
+   * @param {string} variable
+   */
+  stamp(variable) {
+    const { slots, freed, spilled, stack } = this;
+    return [
+      variable,
+      slots.get(variable),
+      freed.has(variable),
+      spilled.has(variable),
+      stack.get(this.nodeOf(variable)),
+      this.concerns(variable),
+    ].join(" ");
   }
 
   /** @param {string} variable */

@@ -2,7 +2,7 @@
 import { clickedNumber, furnish, html, onKeys, rem, whenSized } from "./dom.js";
 import { clamp } from "./numbers.js";
 
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 6;
 let listsMade = 0;
 
 /**
@@ -25,6 +25,9 @@ export class List {
     this.current = -1;
     this.wanted = -1; // to scroll to, once the list has a size
     this.rowHeight = 0;
+    // Copies of the element's, as reading those after a change forces a layout.
+    this.scrollTop = 0;
+    this.clientHeight = 0;
     /** @type {Map<number, HTMLElement>} */
     this.rows = new Map();
     this.content = html("div", "rows");
@@ -34,12 +37,15 @@ export class List {
       this.content,
     );
 
-    this.element.addEventListener("scroll", () => this.draw(), { passive: true });
+    this.element.addEventListener("scroll", () => {
+      this.scrollTop = this.element.scrollTop;
+      this.draw();
+    });
     this.element.addEventListener("click", (event) => {
       const index = clickedNumber(event, "row");
       if (index >= 0) spec.choose(index, event);
     });
-    const screenful = () => Math.max(1, Math.floor(this.element.clientHeight / this.rowHeight) - 1);
+    const screenful = () => Math.max(1, Math.floor(this.clientHeight / this.rowHeight) - 1);
     onKeys(this.element, {
       ArrowDown: () => this.chooseFrom(this.current + 1, 1),
       ArrowUp: () => this.chooseFrom(this.current - 1, -1),
@@ -49,6 +55,7 @@ export class List {
       End: () => this.chooseFrom(spec.count - 1, -1),
     });
     whenSized(this.element, () => {
+      this.clientHeight = this.element.clientHeight;
       const rowHeight = Math.round((spec.rowRem ?? 1.35) * rem());
       if (rowHeight !== this.rowHeight) {
         this.rowHeight = rowHeight;
@@ -76,10 +83,18 @@ export class List {
     }
   }
 
+  /** @param {(index: number) => boolean} isStale its row is made again, if it is in view */
+  discard(isStale) {
+    for (const [index, row] of this.rows) {
+      if (!isStale(index)) continue;
+      row.remove();
+      this.rows.delete(index);
+    }
+  }
+
   /** After the rows have changed. */
   rebuild() {
-    for (const row of this.rows.values()) row.remove();
-    this.rows.clear();
+    this.discard(() => true);
     this.content.style.height = `${this.spec.count * this.rowHeight}px`;
     this.element.style.setProperty("--row", `${this.rowHeight}px`);
     this.draw();
@@ -92,14 +107,14 @@ export class List {
   reveal(index) {
     this.wanted = this.rowHeight ? -1 : index;
     if (index < 0 || !this.rowHeight) return;
-    const { scrollTop, clientHeight } = this.element;
+    const { scrollTop, clientHeight } = this;
     const top = index * this.rowHeight;
     const margin = Math.min(2, Math.floor(clientHeight / this.rowHeight / 4)) * this.rowHeight;
     const nearest = clamp(scrollTop, top + this.rowHeight + margin - clientHeight, top - margin);
-    this.element.scrollTop =
-      Math.abs(nearest - scrollTop) <= 4 * this.rowHeight
-        ? nearest
-        : top - (clientHeight - this.rowHeight) / 2;
+    if (nearest === scrollTop) return;
+    const isNear = Math.abs(nearest - scrollTop) <= 4 * this.rowHeight;
+    this.element.scrollTop = isNear ? nearest : top - (clientHeight - this.rowHeight) / 2;
+    this.scrollTop = this.element.scrollTop;
   }
 
   /**
@@ -118,7 +133,10 @@ export class List {
    * @param {number} index
    */
   mark(row, index) {
-    row.setAttribute("aria-selected", String(index === this.current));
+    const isCurrent = String(index === this.current);
+    if (row.getAttribute("aria-selected") !== isCurrent) {
+      row.setAttribute("aria-selected", isCurrent);
+    }
     this.spec.mark?.(row, index);
   }
 
@@ -139,17 +157,13 @@ export class List {
 
   draw() {
     if (!this.rowHeight) return;
-    const { scrollTop, clientHeight } = this.element;
+    const { scrollTop, clientHeight } = this;
     const first = Math.max(0, Math.floor(scrollTop / this.rowHeight) - SPARE_ROWS);
     const end = Math.min(
       this.spec.count,
       Math.ceil((scrollTop + clientHeight) / this.rowHeight) + SPARE_ROWS,
     );
-    for (const [index, row] of this.rows) {
-      if (index >= first && index < end) continue;
-      row.remove();
-      this.rows.delete(index);
-    }
+    this.discard((index) => index < first || index >= end);
     // Backwards, so that each row can go before the next: copied text keeps its order.
     for (let index = end - 1; index >= first; index--) {
       if (this.rows.has(index)) continue;

@@ -48,8 +48,9 @@ export function ptxSpans(code, instruction, text) {
  * @param {number} register
  */
 export function markRegister(element, register) {
-  for (const name of element.querySelectorAll("[data-register]")) {
-    name.classList.toggle("held", name.getAttribute("data-register") === String(register));
+  const selector = `[data-register="${register}"]`;
+  for (const name of element.querySelectorAll(`.held[data-register], ${selector}`)) {
+    name.classList.toggle("held", name.matches(selector));
   }
 }
 

@@ -1,11 +1,11 @@
 // Where everything is after a step: in a register, on the colouring stack or in memory.
-import { html, refill } from "./dom.js";
+import { html, patch } from "./dom.js";
 import { inSlotColour, slotName } from "./lessons.js";
 import { indexes } from "./numbers.js";
 
 const MOST_SLOTS_SHOWN = 256;
-const MOST_SHARERS = 3;
-const MOST_WAITING = 64;
+const MOST_SHARERS = 24;
+const MOST_WAITING = 32;
 
 /**
  * In a graph there is no "now", so a colour has all its nodes. A scan has one holder for each slot.
@@ -33,22 +33,28 @@ function holders({ algorithm, assignment }, state) {
 }
 
 /**
+ * A row of variables, the newest first.
  * @param {string} title
- * @param {HTMLElement[]} chips the newest last
  */
-const waitingLine = (title, chips) =>
-  html(
-    "div",
-    { class: "waiting", id: title.toLowerCase() },
-    html("h3", "", title),
-    html(
+function waitingLine(title) {
+  const chips = html("div", "chips");
+  const count = html("span", "dim");
+  return {
+    element: html(
       "div",
-      "chips",
-      ...chips.slice(-MOST_WAITING).reverse(),
-      chips.length > MOST_WAITING && html("span", "dim", `and ${chips.length - MOST_WAITING} more`),
-      !chips.length && html("span", "dim", "empty"),
+      { class: "waiting", id: title.toLowerCase() },
+      html("h3", "", title),
+      count,
+      chips,
     ),
-  );
+    /** @param {[variable: string, look: string][]} all */
+    show(all) {
+      const shown = all.slice(-MOST_WAITING).reverse();
+      count.textContent = String(all.length || "empty");
+      patch(chips, shown.map(String), (i) => html("span", `chip ${shown[i][1]}`, shown[i][0]));
+    },
+  };
+}
 
 /**
  * @param {import("./lessons.js").Lesson} lesson
@@ -60,9 +66,11 @@ export function registerFile({ intervals }, allocation) {
     [...intervals, ...allocation.assignment].map(({ variable, width }) => [variable, width]),
   );
   const isGraph = allocation.algorithm === "briggs";
-  const element = html("section", "pane file");
+  const slots = html("div", "slots");
+  const stack = waitingLine("Stack");
+  const memory = waitingLine("Memory");
   return {
-    element,
+    element: html("section", "pane file", slots, isGraph && stack.element, memory.element),
     show(position, state) {
       /** @type {string[][]} */
       const contents = indexes(Math.min(allocation.limit, MOST_SLOTS_SHOWN)).map(() => []);
@@ -71,39 +79,25 @@ export function registerFile({ intervals }, allocation) {
       for (const { variable, slot } of [...holders(allocation, state), ...borrowers]) {
         for (const i of indexes(widthOf.get(variable) ?? 1)) contents[slot + i]?.unshift(variable);
       }
-      const cells = contents.map((names, slot) => {
-        const shown = isGraph ? names.slice(0, MOST_SHARERS) : names.slice(0, 1);
-        const isCurrent = shown.some((name) => state.concerns(name));
-        return inSlotColour(
-          html(
-            "div",
-            { class: `slot ${isCurrent ? "current" : ""}`, title: names.join(" ") },
-            html("b", "", slotName(slot, 1)),
+      const names = contents.map((all) => all.slice(0, isGraph ? MOST_SHARERS : 1).join(" "));
+      const isCurrent = contents.map(([newest]) => state.concerns(newest));
+      patch(
+        slots,
+        names.map((text, slot) => [slot, text, isCurrent[slot]].join()),
+        (slot) =>
+          inSlotColour(
             html(
-              "span",
-              "text",
-              shown.join(" "),
-              isGraph && names.length > MOST_SHARERS && ` +${names.length - MOST_SHARERS}`,
+              "div",
+              { class: `slot ${isCurrent[slot] ? "current" : ""}`, title: names[slot] },
+              html("b", "", slotName(slot, 1)),
+              html("span", "text", names[slot]),
             ),
+            names[slot] ? slot : undefined,
           ),
-          names.length ? slot : undefined,
-        );
-      });
-      /** @type {(variable: string, look: string) => HTMLElement} */
-      const chip = (variable, look) => html("span", `chip ${look}`, variable);
-      refill(element, [
-        html("div", { class: `slots ${isGraph ? "shared" : ""}`, id: "slots" }, ...cells),
-        isGraph &&
-          waitingLine(
-            "Stack",
-            [...state.stack].map(([variable, pushed]) => chip(variable, pushed)),
-          ),
-        waitingLine(
-          "Memory",
-          [...state.spilled].map((variable) => chip(variable, "spilled")),
-        ),
-      ]);
-      element.querySelector(".slot.current")?.scrollIntoView({ block: "nearest" });
+      );
+      if (slots.isConnected) slots.querySelector(".current")?.scrollIntoView({ block: "nearest" });
+      stack.show([...state.stack]);
+      memory.show([...state.spilled].map((variable) => [variable, "spilled"]));
     },
   };
 }
