@@ -20,6 +20,7 @@ FLAGS = [
     "--no-sandbox",  # which needs namespaces that a container may lack
     "--disable-dev-shm-usage",
     "--disable-gpu",
+    "--disable-lcd-text",
     "--disable-smooth-scrolling",
     "--disable-background-networking",
     "--disable-site-isolation-trials",  # or each page would start a process
