@@ -104,6 +104,11 @@ uint32_t action_need(const Program *program, const Action *action) {
     return MAX(reads, writes);
 }
 
+double block_frequency(const ProgramBlock *block) {
+    enum { DEEPEST_LOOP = 8 };
+    return pow(10, MIN(block->depth, DEEPEST_LOOP));
+}
+
 uint32_t slots_used(const Program *program, RegisterClass class) {
     uint32_t used = 0;
     VEC_EACH (value, &program->values)

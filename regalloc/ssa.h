@@ -17,6 +17,9 @@ void next_uses_beyond(const Program *program, const Flow *flow, const uint32_t *
 // belady.c
 void spill_by_next_use(Program *program, const Flow *flow);
 
+// store_placement.c
+void place_stores(Program *program);
+
 // ssa_construction.c
 void construct_ssa(Program *program);
 
@@ -41,6 +44,8 @@ void repack(Occupants *occupants, uint32_t slot_count);
 typedef struct {
     Program *program;
     NumberMap values;
+    uint32_t slot_count;              // that the colouring takes
+    bool knows_strictness, is_strict; // whether no path reads a register before writing it
 } Placements;
 
 uint32_t placed_value(Placements *placements, uint32_t value, uint32_t slot);
