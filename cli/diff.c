@@ -70,7 +70,8 @@ static void run(Invocation *invocation) {
         print_diff(&invocation->out, &diff);
     if (options->html) {
         Closeups closeups = closeups_of_diff(session, &old, &new, &diff);
-        file_write(session->workspace, options->html, diff_page(session->arena, &diff, &closeups),
+        file_write(session->workspace, options->html,
+                   diff_page(session->arena, &diff, &closeups, session->diagnostics),
                    session->diagnostics);
     }
 }

@@ -62,5 +62,6 @@ void write_report_page(Invocation *invocation, const Inputs *inputs, const Repor
     }
     Closeups closeups = closeups_of_report(session, inputs, report, invocation->options.sort);
     file_write(session->workspace, invocation->options.html,
-               report_page(session->arena, document, report, &closeups), session->diagnostics);
+               report_page(session->arena, document, report, &closeups, session->diagnostics),
+               session->diagnostics);
 }

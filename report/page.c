@@ -10,7 +10,7 @@
 // page/embed makes these from page/page.html: what stands before the data, and after it.
 extern const char page_opening[], page_closing[];
 
-enum { NAME_WIDTH = 72, ROOM_FOR_LESSONS = 48 << 20 };
+enum { NAME_WIDTH = 72, MOST_ERRORS = 100, ROOM_FOR_LESSONS = 48 << 20 };
 
 typedef struct {
     Arena *arena;
@@ -129,7 +129,19 @@ static Page open_page(Arena *arena, const Closeups *closeups) {
     return page;
 }
 
-static Slice close_page(Page *page, json_t *document) {
+static json_t *errors_to_json(Arena *arena, const Diagnostics *diagnostics) {
+    json_t *errors = json_array();
+    VEC_EACH (error, &diagnostics->list)
+        if (error->severity == SEVERITY_ERROR && json_array_size(errors) < MOST_ERRORS)
+            json_array_append_new(
+                errors,
+                json_text(format_string(arena, "%s: error: %s",
+                                        error->place ? error->place : "ptxlive", error->message)));
+    return errors;
+}
+
+static Slice close_page(Page *page, json_t *document, const Diagnostics *diagnostics) {
+    add_data(page, "errors", errors_to_json(page->arena, diagnostics));
     add_data(page, "results", document);
     add_data(page, "curves", page->curves);
     for (uint32_t i = 0; i < page->closeups->count; i++)
@@ -144,7 +156,8 @@ static Slice close_page(Page *page, json_t *document) {
     return buffer_slice(&page->html);
 }
 
-Slice report_page(Arena *arena, json_t *document, const Report *report, const Closeups *closeups) {
+Slice report_page(Arena *arena, json_t *document, const Report *report, const Closeups *closeups,
+                  const Diagnostics *diagnostics) {
     Page page = open_page(arena, closeups);
     for (uint32_t m = 0; m < report->count; m++) {
         const ModuleReport *module = &report->items[m];
@@ -154,7 +167,7 @@ Slice report_page(Arena *arena, json_t *document, const Report *report, const Cl
             link_function(&page, json_array_get(functions, f),
                           (Placed){module, &module->functions.items[f]});
     }
-    return close_page(&page, document);
+    return close_page(&page, document, diagnostics);
 }
 
 static json_t *unpaired_to_json(Page *page, const PlacedFunctions *functions) {
@@ -165,7 +178,8 @@ static json_t *unpaired_to_json(Page *page, const PlacedFunctions *functions) {
     return array;
 }
 
-Slice diff_page(Arena *arena, const Diff *diff, const Closeups *closeups) {
+Slice diff_page(Arena *arena, const Diff *diff, const Closeups *closeups,
+                const Diagnostics *diagnostics) {
     Page page = open_page(arena, closeups);
     json_t *document = diff_to_json(diff);
     for (uint32_t i = 0; i < diff->pairs.count; i++) {
@@ -178,5 +192,5 @@ Slice diff_page(Arena *arena, const Diff *diff, const Closeups *closeups) {
                                   json_text(diff->new_title), "added",
                                   unpaired_to_json(&page, &diff->added), "removed",
                                   unpaired_to_json(&page, &diff->removed)));
-    return close_page(&page, document);
+    return close_page(&page, document, diagnostics);
 }

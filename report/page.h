@@ -5,7 +5,10 @@
 #include "results/diff.h"
 #include "results/json.h"
 
-// `document` is the report's, with whatever its command adds. It is released.
-Slice report_page(Arena *arena, json_t *document, const Report *report, const Closeups *closeups);
+// `document` is the report's, with whatever its command adds. It is released. The page repeats
+// the errors, so that it does not pass for complete when an input is missing from it.
+Slice report_page(Arena *arena, json_t *document, const Report *report, const Closeups *closeups,
+                  const Diagnostics *diagnostics);
 
-Slice diff_page(Arena *arena, const Diff *diff, const Closeups *closeups);
+Slice diff_page(Arena *arena, const Diff *diff, const Closeups *closeups,
+                const Diagnostics *diagnostics);

@@ -48,8 +48,8 @@ function figureColumn(figure) {
         return html(
           "span",
           "number",
-          html("span", "dim", `${figure.text(pair.old)} → `),
-          html("span", change, figure.text(shown)),
+          html("span", "dim", `${figure.text(pair.old).replace("–", "0")} → `),
+          html("span", change, figure.text(shown).replace("–", "0")),
         );
       }
       const value = figure.value(shown);

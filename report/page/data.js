@@ -100,6 +100,9 @@ export const embedded = (id) => JSON.parse(byId(id).textContent ?? "");
 /** @type {Results} */
 export const results = embedded("results");
 
+/** @type {string[]} */
+export const errors = embedded("errors");
+
 /** @type {Record<string, [registers: number, percent: number][]>} */
 const curves = embedded("curves");
 

@@ -139,7 +139,7 @@ export const rem = () =>
  * @type {(element: Element, draw: () => void) => void}
  */
 export const whenSized = (element, draw) =>
-  new ResizeObserver(() => element.isConnected && draw()).observe(element);
+  new ResizeObserver(() => element.isConnected && draw()).observe(element, { box: "border-box" });
 
 /** @typedef {Record<string, (() => void) | undefined>} Keys */
 

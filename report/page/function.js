@@ -2,7 +2,7 @@
 import { changesTab } from "./changes.js";
 import { Choice } from "./choice.js";
 import { codeOf } from "./code.js";
-import { results } from "./data.js";
+import { entries, errors, results } from "./data.js";
 import { button, html, onKeys } from "./dom.js";
 import { explanationTab } from "./explanation.js";
 import { FIGURES, isKnown } from "./figures.js";
@@ -192,7 +192,9 @@ export function functionView({ shown: newest, pair, module }, where, go) {
         }),
       ),
     );
-  const notes = noteLines([...[module?.notes ?? []].flat(), ...whatIsMissing(shown)]);
+  // With one function, the reader may never see the table and its notes.
+  const general = entries.length === 1 ? [...errors, ...(results.notes ?? [])] : [];
+  const notes = noteLines([...general, ...[module?.notes ?? []].flat(), ...whatIsMissing(shown)]);
   return {
     parts: [
       html("div", "toolbar", tabStrip(tabs, current, go), sides, figureStrip(shown)),

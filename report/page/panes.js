@@ -75,11 +75,7 @@ export function ptxPane(choice) {
         html("span", "line", line),
         startsInstruction(index) ? meter(live / code.peak, live) : html("span", "meter"),
         html("span", "gutter"),
-        html(
-          "span",
-          { class: "text", title: text.slice(0, LONGEST_ROW) },
-          ...ptxSpans(code, instruction, text),
-        ),
+        html("span", "text", ...ptxSpans(code, instruction, text)),
       );
     },
     mark(row, index) {
@@ -162,7 +158,7 @@ export function sourcePane(choice) {
         live === undefined ? "aside" : "",
         html("span", "line", line),
         meter(live / code.peak, live),
-        html("span", { class: "text", title: shown.trim() }, shown),
+        html("span", "text", shown),
       );
     },
     mark: (row, index) =>
@@ -182,17 +178,14 @@ export function sourcePane(choice) {
     list.update(layout.indexOf(row), hasMoved ? layout.indexOf(row) : -1);
   });
   const isMissing = source.rows.every(([, , text]) => text === null);
-  return pane(
+  const remark = isMissing ? "not found; give --source-dir" : source.files.map(baseName).join(", ");
+  const element = pane(
     "Source",
-    html(
-      "span",
-      { title: source.files.join("\n") },
-      isMissing
-        ? "not found; give --source or --source-dir"
-        : source.files.map(baseName).join(", "),
-    ),
+    html("span", { title: source.files.join("\n") }, remark),
     list.element,
   );
+  element.classList.toggle("without-text", isMissing);
+  return element;
 }
 
 /** @param {PaneChoice} choice */
@@ -217,7 +210,7 @@ export function sassPane(choice) {
         meter((live ?? 0) / most, live, "machine"),
         html(
           "span",
-          { class: "text", title: isSpill ? `${text} (spill code)` : text },
+          { class: "text", title: isSpill ? "spill code" : null },
           guard,
           html("span", "opcode", mnemonic),
           rest,

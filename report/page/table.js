@@ -1,6 +1,6 @@
 // All functions in a table that can be sorted and filtered.
 import { tableColumns } from "./columns.js";
-import { entries, results } from "./data.js";
+import { entries, errors, results } from "./data.js";
 import { button, furnish, html, onKeys } from "./dom.js";
 import { counted, figureText } from "./format.js";
 import { List } from "./list.js";
@@ -67,7 +67,9 @@ function tableSummary() {
               occupancy.percent < 100 &&
               String(occupancy.limited_by).includes("registers"),
           ).length,
-          "limited by registers",
+          kernels.some(({ occupancy }) => occupancy?.basis === "estimate")
+            ? "limited by registers, by the estimate"
+            : "limited by registers",
           "",
         ],
       ];
@@ -168,7 +170,7 @@ export function tableView(ordering, last, open) {
   return {
     parts: [
       html("div", "toolbar", html("div", "figures", ...tableSummary()), tally, filter),
-      ...noteLines(notes),
+      ...noteLines([...errors, ...notes]),
       table,
     ],
     focus: list.element,
