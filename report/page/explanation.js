@@ -175,9 +175,24 @@ function localRow(subject, object) {
   ];
 }
 
+/**
+ * @param {import("./data.js").FunctionResult} shown
+ * @param {import("./data.js").LocalObject[]} objects
+ */
+function localSummary({ ptxas, kind }, objects) {
+  if (!ptxas && !objects.length) return "None in the PTX. Only ptxas knows of spills.";
+  if (!ptxas) return "The PTX asks for this. Only ptxas knows what it keeps in registers.";
+  const { stack, spill_stores: stores, spill_loads: loads } = ptxas;
+  let size = kind === "kernel" ? "No stack." : "Within its callers' frames.";
+  if (objects.some((object) => object.unbounded)) size = "The stack has no bound.";
+  else if (stack === null) size = "ptxas gave no size for the stack.";
+  else if (stack) size = `${bytesText(stack)} of stack.`;
+  if (stores) return `${size} Spills store ${bytesText(stores)} and load ${bytesText(loads)}.`;
+  return stores === 0 ? `${size} No spills.` : size;
+}
+
 /** @param {Subject} subject */
 function localMemoryCard(subject) {
-  const { ptxas, kind } = subject.shown;
   const {
     local_memory: objects,
     stack_padding: padding,
@@ -189,20 +204,9 @@ function localMemoryCard(subject) {
   if (objects.length > rows.length) rows.push(["", `and ${objects.length - rows.length} more`]);
   if (padding) rows.push([bytesText(padding), "alignment"]);
   if (unexplained) rows.push([bytesText(unexplained), "of no known cause"]);
-  let summary = "The PTX asks for this. Only ptxas knows what stays in registers, and what spills.";
-  if (ptxas) {
-    const noStack = kind === "kernel" ? "No stack" : "Within its callers' frames";
-    summary = `${ptxas.stack ? `${bytesText(ptxas.stack)} of stack` : noStack}, and ${
-      ptxas.spill_stores
-        ? `spills store ${bytesText(ptxas.spill_stores)} and load ${bytesText(ptxas.spill_loads)}`
-        : "no spills"
-    }.`;
-  } else if (!rows.length) {
-    summary = "None in the PTX. Only ptxas knows of spills.";
-  }
   return card(
     "Local memory",
-    html("p", "", summary),
+    html("p", "", localSummary(subject.shown, objects)),
     rows.length > 0 && grid([">size", "cause", "where"], rows),
   );
 }
