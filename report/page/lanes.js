@@ -1,7 +1,7 @@
 // Live ranges as lanes beside the PTX. A lane is used again once its register is dead, so the
 // lanes in use at a line are what is live there.
 import { widthClass } from "./code.js";
-import { furnish, refill, rem, svg } from "./dom.js";
+import { furnish, html, refill, rem, svg } from "./dom.js";
 import { countUpTo, largest, packLanes, sortedHas } from "./numbers.js";
 
 const LANE_REM = 0.5;
@@ -9,6 +9,13 @@ const WIDEST_REM = 9;
 
 /** @type {WeakMap<import("./code.js").Code, number[]>} */
 const packed = new WeakMap();
+
+/** The legend of the lanes' colours. */
+export const widthKeys = () => [
+  html("span", "key single", "32-bit"),
+  html("span", "key wide", "64-bit"),
+  html("span", "key predicate", "predicate"),
+];
 
 export class Lanes {
   /** @param {import("./choice.js").Choice} choice */

@@ -2,7 +2,7 @@
 import { isLive } from "./code.js";
 import { clickedNumber, html, meter, onKeys, pane } from "./dom.js";
 import { baseName, figureText } from "./format.js";
-import { Lanes } from "./lanes.js";
+import { Lanes, widthKeys } from "./lanes.js";
 import { List } from "./list.js";
 import { largest } from "./numbers.js";
 
@@ -109,17 +109,7 @@ export function ptxPane(choice) {
     const row = code.rowOf[choice.instruction] ?? -1;
     list.update(row, hasMoved ? row : -1);
   });
-  return pane(
-    "PTX",
-    html(
-      "span",
-      "",
-      html("span", "key single", "32-bit"),
-      html("span", "key wide", "64-bit"),
-      html("span", "key predicate", "predicate"),
-    ),
-    list.element,
-  );
+  return pane("PTX", html("span", "", ...widthKeys()), list.element);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Every register's live range on a row of its own, under the pressure curve and to its scale.
 import { isLive, lifeLength, widthClass } from "./code.js";
 import { button, html, onKeys, svg } from "./dom.js";
+import { widthKeys } from "./lanes.js";
 import { List } from "./list.js";
 import { clamp, countUpTo, indexes } from "./numbers.js";
 import { PLOT_RIGHT, rangesPath } from "./pressure.js";
@@ -144,9 +145,7 @@ export function rangesPane(choice) {
         "remark",
         html("span", "key write", "written"),
         html("span", "key read", "read"),
-        html("span", "key single", "32-bit"),
-        html("span", "key wide", "64-bit"),
-        html("span", "key predicate", "predicate"),
+        ...widthKeys(),
       ),
       html("span", "dim", "sort by"),
       html("span", "switch", ...sorters),
