@@ -1,6 +1,6 @@
 // Occupancy against registers, and what limits it.
 import { occupancySteps } from "./data.js";
-import { card, grid, html, meter, refill, rem, svg, whenSized } from "./dom.js";
+import { card, grid, html, meter, pane, refill, rem, svg, whenSized } from "./dom.js";
 import { bytesText, counted, occupancyText, percentText } from "./format.js";
 import { largest } from "./numbers.js";
 
@@ -105,17 +105,7 @@ function occupancyCurve(steps, occupancy) {
       ),
     ]);
   });
-  return html(
-    "section",
-    "pane chart",
-    html(
-      "h2",
-      "",
-      "Occupancy by register count",
-      html("span", "remark", `${occupancy.block} threads per block`),
-    ),
-    area,
-  );
+  return pane("Occupancy by register count", `${occupancy.block} threads per block`, area);
 }
 
 /** @param {import("./data.js").Occupancy} occupancy */
