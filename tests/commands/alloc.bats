@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 load helpers
-load guide
 
 ALGORITHMS=(linear-scan briggs ssa)
 
@@ -217,13 +216,5 @@ PTX
         contains "$output" "warning: the last bits of k may change"
         run -0 ptxlive alloc --no-ptxas products.ptx --registers 6 --algorithm "$algorithm" -o out.ptx
         [[ $output != *warning* && $output == *"spilled %rd"* ]]
-    done
-}
-
-@test "alloc: the examples in its page and in the tutorial hold" {
-    ptxas --version | grep -q 'V13\.0\.88' || skip "the manual shows the figures of ptxas 13.0.88"
-    for page in alloc tutorial; do
-        mkdir "$BATS_TEST_TMPDIR/$page" && cd "$BATS_TEST_TMPDIR/$page"
-        PAGE=docs/$page.md follow_guide ""
     done
 }

@@ -1,17 +1,22 @@
 # Runs the commands in docs/build.md, or in $PAGE, in a copy of the samples.
 
 # follow_guide HEADING [with-gpu] runs the commands of one section, and checks that each prints the
-# lines that the guide shows. An empty heading is the whole page. Commands marked "# on a GPU" run only when asked for.
+# lines that the guide shows. An empty heading is the whole page.
+# Commands marked "# on a GPU" run only when asked for,
+# and one marked "# exits N" must do so.
 follow_guide() {
-    local line said="" ran=0
+    local line said="" ran=0 code wanted
     cp -r "$SAMPLES" samples
-    mkdir bench && cp -r "$KERNELS" bench
+    mkdir bench tests && cp -r "$KERNELS" bench && ln -s "$CASES" tests
     PATH=$(dirname "$PTXLIVE"):$PATH
     while IFS= read -r line <&4; do
         if [[ $line == '$ '*'# on a GPU' && ${2:-} != with-gpu ]]; then
             said=skipped
         elif [[ $line == '$ '* ]]; then
-            eval "${line#'$ '}" >"$BATS_TEST_TMPDIR/said" 2>&1 || { cat "$BATS_TEST_TMPDIR/said" && return 1; }
+            code=0 wanted=0
+            [[ $line != *'# exits '[0-9] ]] || wanted=${line: -1}
+            eval "${line#'$ '}" >"$BATS_TEST_TMPDIR/said" 2>&1 || code=$?
+            ((code == wanted)) || { echo "$line" && cat "$BATS_TEST_TMPDIR/said" && return 1; }
             said=$(<"$BATS_TEST_TMPDIR/said")
             ran=$((ran + 1))
         elif [[ $said != skipped && $line != ... ]]; then

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # One report for each file under GNU parallel, merged, equals the report of a single run.
 load helpers
-load guide
 
 # parallel reads the user's settings, and would write its own beside them.
 export PARALLEL_HOME=$BATS_FILE_TMPDIR PARALLEL=--plain
@@ -79,9 +78,4 @@ equal() {
     # shellcheck disable=SC2154 # bats sets it
     contains "$stderr" "bad.ptx:1:"
     ptxlive report - --json <<<"$output" | diff - <(single --no-ptxas --json 2>/dev/null)
-}
-
-@test "the manual's recipe holds" {
-    ptxas --version | grep -q 'V13\.0\.88' || skip "the manual shows the figures of ptxas 13.0.88"
-    PAGE=docs/inputs.md follow_guide "Many machines"
 }

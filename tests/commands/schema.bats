@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # What the commands print fits docs/schema.json, and docs/json.md explains all of it.
 load helpers
-load guide
 load mock
 
 SCHEMA=$ROOT/docs/schema.json
@@ -134,8 +133,4 @@ rejected() {
     compile "$ROOT/tests/released/kernels.cu" -lineinfo
     save tuned 0 rewrite kernels.ptx -f "$script"
     same "$(jq -r '.steps[] | select(.applied) | .step' tuned.json)" "$(grep '^[a-z]' "$script")"
-}
-
-@test "the reference's example holds" {
-    PAGE=docs/json.md follow_guide ""
 }
