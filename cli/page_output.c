@@ -36,6 +36,10 @@ bool check_page_path(Invocation *invocation) {
     Diagnostics *diagnostics = invocation->session.diagnostics;
     const char *path = options->html;
     struct stat file;
+    if (path && options->output && stat(options->output, &file) == 0 &&
+        names_file(&options->operands, &file))
+        return fail(diagnostics, STATUS_BAD_CALL,
+                    "the page shows the input, so with --html, -o cannot replace it");
     if (!prints_results(options))
         return !options->json || fail(diagnostics, STATUS_BAD_CALL,
                                       "--html - and --json cannot share standard output");

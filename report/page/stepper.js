@@ -156,9 +156,11 @@ function allocationPane(lesson, allocation, wanted, go, follow) {
     ["graph", "Interference graph", () => graphPicture(lesson, follow)],
     ["result", "Result", () => resultPicture(allocation)],
   ];
+  // Most steps would be about nodes that a cut graph lacks.
+  const isGraphCut = lesson.interference.nodes.length < lesson.intervals.length;
   const [id, title, draw] =
     kinds.find(([kind]) => kind === wanted) ??
-    kinds[allocation.algorithm === "linear-scan" ? 0 : 1];
+    kinds[allocation.algorithm === "linear-scan" || isGraphCut ? 0 : 1];
   const picture = draw();
   const { limit, stores, loads, copies } = allocation;
   const added = `; added stores: ${stores}, reloads: ${loads}, copies: ${copies}`;
