@@ -1,0 +1,414 @@
+"""The page in Chromium. What it shows is compared with what the commands print as JSON.
+
+cd tests/page && /usr/bin/python3 -m unittest -v
+"""
+
+import json
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from browser import ROOT, Browser, ptxlive
+from inputs import HEADER, ODD_SHAPES, long_kernel, many_kernels
+from selenium.webdriver import Keys
+
+SUM = ROOT / "samples/sum.ptx"
+CURRENT = '[aria-selected="true"]'
+browser: Browser
+folder: Path
+
+
+def setUpModule():
+    global browser, folder
+    folder = Path(tempfile.mkdtemp())
+    unittest.addModuleCleanup(shutil.rmtree, folder)
+    browser = Browser()
+    unittest.addModuleCleanup(browser.close)
+
+
+def written(name, text):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def as_json(*arguments):
+    return json.loads(ptxlive(*arguments, "--json", folder=folder))
+
+
+def functions(document):
+    return [function for module in document["modules"] for function in module["functions"]]
+
+
+def page_of(name, *arguments):
+    """The page, and the document that was printed beside it."""
+    return folder / f"{name}.html", as_json(*arguments, "--html", f"{name}.html")
+
+
+class PageTest(unittest.TestCase):
+    def setUp(self):
+        browser.requests()
+
+    def tearDown(self):
+        self.assertEqual(browser.console(), [])
+        asked = {url.split("?")[0] for url in browser.requests() if not url.startswith("data:")}
+        self.assertTrue(asked)
+        self.assertLessEqual(asked, {page.as_uri() for page in folder.glob("*.html")})
+
+    def each_tab(self):
+        for number, title in enumerate(browser.texts('[role="tab"]'), 1):
+            browser.press(str(number))
+            self.assertEqual(browser.text(f'[role="tab"]{CURRENT}'), title)
+            yield title
+
+    def assert_same_liveness(self, code):
+        """Goes down the PTX, and compares each line with annotate's."""
+        seen = browser.run(
+            """const press = (key) => document.querySelector(".ptx")
+                   .dispatchEvent(new KeyboardEvent("keydown", {key}));
+               const texts = (selector) =>
+                   [...document.querySelectorAll(selector)].map((each) => each.textContent);
+               return Array.from({length: arguments[0]}, (_, i) => {
+                   press(i ? "ArrowDown" : "Home");
+                   return [texts('.ptx [aria-selected="true"] :is(.line, .meter)'),
+                           texts("#live .chip").sort()];
+               });""",
+            len(code),
+        )
+        expected = [[[str(i["line"]), str(i["registers"])], sorted(i["live_in"])] for i in code]
+        self.assertEqual(seen, expected)
+
+
+class Table(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        source = written("many.ptx", many_kernels(1120))
+        cls.page, cls.document = page_of("many", "report", "--no-ptxas", source)
+
+    def test_sorts_both_ways_and_filters(self):
+        browser.open(self.page)
+        peaks = [function["peak"]["registers"] for function in functions(self.document)]
+        browser.click(".headings button", "live")
+        self.assertEqual(browser.text(".row .live"), str(max(peaks)))
+        browser.click(".headings button", "live")
+        self.assertEqual(browser.text(".row .live"), str(min(peaks)))
+        browser.click(".headings button", "kernel")
+        self.assertEqual(browser.texts(".row .name")[:12], [f"k{i}" for i in range(12)])
+        self.assertLess(len(browser.texts(".row")), 60)
+        browser.press("/", "k111")
+        self.assertEqual(browser.texts(".row .name"), ["k111"] + [f"k111{i}" for i in range(10)])
+
+    def test_opens_kernels_and_comes_back(self):
+        browser.open(self.page)
+        browser.click(".headings button", "kernel")
+        browser.click(".row .name", "k7")
+        self.assertEqual(browser.text("h1"), "k7")
+        browser.press("]")
+        self.assertEqual(browser.text("h1"), "k8")
+        browser.press(Keys.BACKSPACE)
+        browser.press(Keys.DOWN, Keys.DOWN, Keys.ENTER)
+        self.assertEqual(browser.text("h1"), "k10")
+        browser.driver.back()
+        browser.settle()
+        self.assertEqual(browser.text(f"{CURRENT} .name"), "k10")
+
+    def test_says_when_it_had_no_room_for_code(self):
+        browser.open(self.page)
+        browser.press(Keys.END, Keys.ENTER)
+        self.assertIn("Choose it with -k", browser.text(".note"))
+        self.assertEqual(browser.texts('[role="tab"]'), ["Occupancy"])
+
+
+class Code(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        # The PTX is kept, so that nvcc runs once.
+        source = ROOT / "samples/rotate.cu"
+        ptxlive("rewrite", "--no-ptxas", "--arch", "sm_90", source, "-o", folder / "rotate.ptx")
+        cls.arguments = ["-k", "rotate", "--block", "96", "rotate.ptx"]
+        cls.page, document = page_of("rotate", "explain", *cls.arguments)
+        [cls.kernel] = functions(document)
+        [cls.annotated] = functions(as_json("annotate", "--view", "sass", *cls.arguments))
+
+    def test_liveness_is_annotates(self):
+        browser.open(self.page, "tab=code")
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), str(self.kernel["peak"]["line"]))
+        self.assertEqual(browser.text(".used"), f"ptxas uses {self.kernel['ptxas']['registers']}")
+        self.assert_same_liveness(self.annotated["code"])
+
+    def test_source_ptx_and_sass_are_linked(self):
+        browser.open(self.page, "tab=code")
+        [view] = functions(as_json("annotate", "--view", "source", "--no-ptxas", *self.arguments))
+        lines = view["source_lines"]
+        self.assertEqual(
+            browser.texts(".source .row:not(.aside) :is(.line, .meter, .text)"),
+            [str(line[key]) for line in lines for key in ("line", "registers", "text")],
+        )
+        browser.click(".source .text", lines[1]["text"])
+        self.assertEqual(browser.text(f".ptx {CURRENT} .meter"), str(lines[1]["registers"]))
+        self.assertTrue(browser.texts(".sass .linked"))
+
+        # The prologue comes from no instruction.
+        origins = [each["ptx_line"] for each in self.annotated["sass"]]
+        line = next(line for line in origins if line >= self.annotated["code"][0]["line"])
+        browser.find(".sass").send_keys(Keys.HOME, Keys.DOWN * origins.index(line))
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), str(line))
+        browser.click(f".ptx {CURRENT} .line")
+        same_line = [each["text"] for each in self.annotated["sass"] if each["ptx_line"] == line]
+        self.assertEqual(browser.text(f".sass {CURRENT} .text"), same_line[0])
+
+    def test_occupancy_curve_is_the_calculators(self):
+        browser.open(self.page, "tab=occupancy")
+        steps = browser.find(".plot svg").get_attribute("aria-label").split(", ")
+        self.assertGreater(len(steps), 4)
+        for step in steps:
+            registers = step.split()[2].rstrip(":")
+            found = as_json("occupancy", "--arch=sm_90", "--block=96", "--registers", registers)
+            self.assertEqual(step, f"up to {found['max_registers']}: {int(found['percent'])}%")
+
+    def test_explains_local_memory_and_advises(self):
+        browser.open(self.page)
+        self.assertIn("the slow path of sin, cos or tan", browser.text("#view"))
+        commands = [advice["command"] for advice in self.kernel["advice"]]
+        self.assertTrue(commands)
+        self.assertEqual(browser.texts(".command"), commands)
+        name = browser.text(".names code")
+        browser.click(".names button")
+        self.assertEqual(browser.text("#register code"), name)
+
+
+class Controls(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.page, _ = page_of("sum", "report", "--no-ptxas", SUM)
+
+    def test_clicks_choose_lines_registers_and_lanes(self):
+        browser.open(self.page)
+        browser.click(".ptx .register", "%word")
+        self.assertIn("Live before line 18: 7 registers", browser.text("#live"))
+        self.assertEqual(browser.texts(".ptx .in-range .line"), ["19"])
+        browser.click("#live .chip", "%i")
+        self.assertEqual(browser.texts("#register .link"), ["15", "21", "21", "22"])
+        browser.click("#register .link", "22")
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "22")
+        gutter = browser.find(f".ptx {CURRENT} .gutter").rect
+        browser.click_at(gutter["x"] + 2, gutter["y"] + 5)
+        self.assertEqual(browser.text("#register code"), "%buf")
+        plot = browser.find(".plot").rect
+        browser.click_at(plot["x"] + 5, plot["y"] + 20)
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "12")
+
+    def test_keys_do_the_same(self):
+        browser.open(self.page)
+        browser.press(Keys.UP, Keys.RIGHT, Keys.RIGHT)
+        self.assertEqual(browser.text("#register code"), "%at")
+        browser.press("n")
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "20")
+        browser.press("N", "N")
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "14")
+        browser.press("p", Keys.ESCAPE)
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "19")
+        self.assertEqual(browser.texts("#register code"), [])
+        browser.find(".plot").send_keys(Keys.RIGHT, Keys.TAB)
+        self.assertEqual(browser.driver.switch_to.active_element.accessible_name, "PTX")
+        self.assertEqual(browser.text(f".ptx {CURRENT} .line"), "20")
+        browser.press("2", Keys.DOWN, Keys.DOWN)
+        self.assertEqual(browser.text("#register code"), "%n")
+        browser.press("?")
+        self.assertTrue(browser.find("#keys").is_displayed())
+
+    def test_control_flow_has_blocks_and_their_sets(self):
+        browser.open(self.page, "tab=flow")
+        self.assertEqual(browser.texts(".node .name"), ["entry", "LOOP", "block 2"])
+        self.assertTrue(browser.find(".edges .back").get_attribute("d"))
+        browser.click(".node .name", "block 2")
+        self.assertEqual(browser.texts("#block .chip"), ["%buf", "%total"])
+        browser.press(Keys.HOME)
+        self.assertEqual(browser.texts("#block .chips"), ["nothing", "%at%buf%i%n%total"])
+
+    def test_theme_follows_the_system_and_the_key(self):
+        def is_dark():
+            colour = browser.find("body").value_of_css_property("background-color")
+            return int(colour.split(",")[1]) < 128
+
+        self.addCleanup(browser.prefer, "light")
+        browser.prefer("dark")
+        browser.open(self.page)
+        self.assertTrue(is_dark())
+        browser.press("t")
+        self.assertFalse(is_dark())
+
+
+class Comparison(PageTest):
+    def test_old_against_new(self):
+        gone = ".visible .entry gone() { ret; }\n"
+        old = written("old.ptx", SUM.read_text() + gone)
+        new = written("new.ptx", SUM.read_text().replace("[%buf], %total", "[%at], %total"))
+        page, document = page_of("diff", "diff", "--no-ptxas", old, new)
+        [pair] = document["pairs"]
+        browser.open(page)
+        self.assertEqual(browser.texts(".row .trend"), [pair["trend"], "removed"])
+        self.assertIn("8 → 6", browser.text(".row"))
+        browser.press(Keys.ENTER)
+        self.assertIn(pair["summary"], browser.text(".verdict"))
+        self.assertEqual(len(browser.texts(".plot .curve")), 2)
+        browser.press("2")
+        self.assertIn("[%at], %total", browser.text(".ptx"))
+        browser.press("o")
+        self.assertIn("[%buf], %total", browser.text(".ptx"))
+        self.assertEqual(browser.text(".figure.live b"), "8")
+
+
+class Stepper(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.page, _ = page_of("alloc", "alloc", "--no-ptxas", SUM, "--registers=6")
+        [cls.traced] = functions(as_json("alloc", "--no-ptxas", SUM, "--registers=6", "--trace"))
+
+    def test_each_step_has_its_sentence_and_going_back_undoes_it(self):
+        self.assertEqual(len(self.traced["allocations"]), 3)
+        for allocation in self.traced["allocations"]:
+            browser.open(self.page, f"lesson={allocation['algorithm']}")
+            said, changes, is_undone = browser.run(
+                """const look = () => [document.querySelector("#sentence").textContent,
+                                       document.querySelector(".stage .pile").cloneNode(true)];
+                   const walk = (id) => [look(), ...Array.from({length: arguments[0]}, () => {
+                       document.getElementById(id).click();
+                       return look();
+                   })];
+                   const forward = walk("forward"), back = walk("back").reverse();
+                   return [forward.slice(1).map(([sentence]) => sentence),
+                           !forward[0][1].isEqualNode(forward.at(-1)[1]),
+                           forward.every(([, picture], i) => picture.isEqualNode(back[i][1]))];""",
+                len(allocation["steps"]),
+            )
+            self.assertEqual(said, [step["text"] for step in allocation["steps"]])
+            self.assertTrue(changes and is_undone)
+
+    def test_the_last_step_leaves_the_assignment(self):
+        scan, briggs, _ = self.traced["allocations"]
+        for allocation, selector in ((scan, ".timeline .row"), (briggs, ".vertex title")):
+            browser.open(self.page, f"lesson={allocation['algorithm']}")
+            browser.press(Keys.END)
+            shown = [text.replace(" ", "").split("-")[0] for text in browser.texts(selector)]
+            expected = {
+                f"{stay['variable']}R{stay['slot']}"
+                for stay in allocation["assignment"]
+                if stay["name"] not in allocation["spilled"]
+            }
+            expected |= {f"{name}memory" for name in allocation["spilled"]}
+            self.assertCountEqual(shown, expected)
+            self.assertCountEqual(browser.texts("#memory .chip"), allocation["spilled"])
+
+    def test_keys_clicks_and_playing(self):
+        browser.open(self.page)
+        browser.press(Keys.RIGHT * 3, Keys.LEFT)
+        self.assertRegex(browser.text("#counter"), "^step 2 of")
+        self.assertEqual(browser.texts(".slot .text")[:3], ["%buf", "%buf", ""])
+        browser.press("a")
+        browser.click(".vertex text", "%word")
+        self.assertIn("%word", browser.text("#sentence"))
+        browser.click("#picture-result")
+        self.assertEqual(len(browser.texts(".timeline .row")), 6)
+        browser.press(Keys.HOME, Keys.SPACE)
+        browser.run('while (document.querySelector("#counter").innerText < "step 1") await frame()')
+        browser.press(Keys.SPACE)
+        self.assertEqual(browser.text("#play"), "Play")
+
+    def test_liveness_reaches_its_fixed_point(self):
+        browser.open(self.page, "lesson=liveness")
+        self.assertEqual("".join(browser.texts(".sets-table td:nth-child(5)")).strip(), "")
+        browser.press(Keys.END)
+        self.assertIn("fixed point", browser.text("#sentence"))
+        last = sorted(self.traced["liveness"]["rounds"][-1], key=lambda visit: visit["block"])
+        shown = [text.split() for text in browser.texts(".sets-table td:nth-child(5)")]
+        self.assertEqual(shown, [visit["live_in"] for visit in last])
+
+
+class Markup(PageTest):
+    MARKUP = "</script><!--<script><b id=planted>&amp;{{data}}</b>\u2028"
+
+    def assert_stayed_text(self):
+        self.assertEqual(browser.texts("#planted"), [])
+
+    def test_in_paths_comments_and_source(self):
+        (folder / "<").mkdir()
+        source = written("</script><b id=planted>.cu", self.MARKUP.encode() + b"\xff\n")
+        body = f'.file 1 "{source}"\n.visible .entry _Z1kIiEvv() {{\n.reg .b32 %r;\n.loc 1 1 0\n'
+        body += f"mov.u32 %r, 1; // {self.MARKUP}"
+        ptx = written("<b id=planted>.ptx", (HEADER + body).encode() + b"\xff\nret;\n}\n")
+        for command in (["explain"], ["diff", ptx], ["alloc", "--registers=4"]):
+            page, _ = page_of("markup", *command, "--no-ptxas", ptx)
+            browser.open(page, "tab=code")
+            self.assertEqual(browser.text("h1"), "k<int>()")
+            self.assertIn(ptx, browser.driver.title)
+            self.assertEqual(browser.text(".source .text"), self.MARKUP + "ÿ")
+            self.assertEqual(browser.text(".ptx .comment"), f"// {self.MARKUP}ÿ")
+            browser.press("1")
+            self.assert_stayed_text()
+        for _ in self.each_tab():
+            self.assert_stayed_text()
+
+    def test_in_the_names_and_notes_of_a_saved_report(self):
+        saved = as_json("report", "--no-ptxas", SUM)
+        saved["modules"][0]["notes"] = [self.MARKUP]
+        functions(saved)[0].update(name=self.MARKUP, demangled=self.MARKUP)
+        browser.open(page_of("saved", "report", written("saved.json", json.dumps(saved)))[0])
+        self.assertEqual(browser.find("h1").get_attribute("title"), self.MARKUP)
+        self.assertIn(self.MARKUP, browser.texts("p.note"))
+        self.assert_stayed_text()
+        browser.press(Keys.BACKSPACE)
+        self.assert_stayed_text()
+
+    def test_the_policy_refuses_other_scripts(self):
+        page, _ = page_of("policy", "report", "--no-ptxas", SUM)
+        planted = "<script>document.body.id = 'planted'</script></body>"
+        page.write_text(page.read_text().replace("</body>", planted))
+        browser.open(page)
+        self.assertRegex("".join(browser.console()), "Content Security Policy")
+        self.assert_stayed_text()
+
+
+class OtherInputs(PageTest):
+    def test_odd_shapes_without_ptxas(self):
+        source = written("odd.ptx", ODD_SHAPES)
+        page, _ = page_of("odd", "alloc", "--registers=4", "--no-ptxas", source)
+        for number, function in enumerate(functions(as_json("annotate", "--no-ptxas", source))):
+            browser.open(page, f"kernel={number}&tab=code")
+            if not function["code"]:
+                self.assertIn("no instructions", browser.text("#view"))
+                continue
+            self.assertRegex(browser.text(".gaps"), "-lineinfo.*ptxas was not run")
+            self.assert_same_liveness(function["code"])
+            self.assertEqual(len(list(self.each_tab())), 6)
+
+    def test_two_architectures_and_a_log(self):
+        page, _ = page_of("archs", "report", "--arch=sm_80", "--arch=sm_86", SUM)
+        browser.open(page)
+        self.assertEqual(
+            browser.texts(".row > :nth-child(2)"), ["sum.ptx, sm_80", "sum.ptx, sm_86"]
+        )
+        browser.open(page, "kernel=1")
+        self.assertTrue(browser.texts(".sass .row"))
+
+        page, document = page_of("log", "report", ROOT / "tests/cases/logs/interleaved.log")
+        browser.open(page)
+        self.assertEqual(len(browser.texts(".row")), len(functions(document)))
+        browser.press(Keys.ENTER)
+        self.assertIn("has no code", browser.text("#view"))
+        self.assertRegex(browser.text(".used"), "^ptxas: ")
+
+
+class LongKernel(PageTest):
+    def test_few_elements_wherever_it_is_looked_at(self):
+        source = written("long.ptx", long_kernel(30000))
+        page, document = page_of("long", "report", "--no-ptxas", source)
+        self.assertGreater(functions(document)[0]["instructions"], 30000)
+        self.assertLess(page.stat().st_size, 5 * (folder / source).stat().st_size)
+        browser.open(page)
+        for title in self.each_tab():
+            browser.press(Keys.END, Keys.PAGE_UP, "+")
+            self.assertLess(browser.run("return document.all.length"), 3000, title)
+        browser.press("1", Keys.END)
+        self.assertEqual(browser.text(f".ptx {CURRENT} .text"), "ret;")
+        self.assertTrue(browser.find(f".ptx {CURRENT}").is_displayed())
