@@ -1,8 +1,8 @@
 # make            build build/ptxlive; installs nothing
 # make demo       install what is missing, then take a CUDA sample through ptxlive
 # make test       install what is missing, then run all tests, also under ASan and UBSan
-# make test-gpu   run rewritten kernels on a GPU, and compare their bits with the originals'
-# make lint       clang-format, clang-tidy and shellcheck
+# make test-gpu   the tests that need a GPU
+# make lint       the linters and type checkers
 # make coverage   the share of lines that the tests run, by folder and file
 # make install    and uninstall, dist and deb: see packaging/rules.mk
 

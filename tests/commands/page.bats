@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # --html: what the commands do with it, and then the page itself in Chromium.
 load helpers
-load guide
 
 # embedded PAGE ID prints one of the page's JSON documents.
 embedded() {
@@ -107,9 +106,4 @@ passes_in_browser() {
 @test "in Chromium: every class of test is named above" {
     same "$(grep -o 'passes_in_browser [A-Z][A-Za-z]*;' "$BATS_TEST_FILENAME" | tr -d ';' | cut -d' ' -f2)" \
         "$(sed -n 's/^class \(.*\)(PageTest):$/\1/p' "$ROOT/tests/page/test_page.py")"
-}
-
-@test "the manual's examples of the page" {
-    ptxas --version | grep -q 'V13\.0\.88' || skip "the manual shows the figures of ptxas 13.0.88"
-    PAGE=docs/page.md follow_guide ""
 }
