@@ -1,9 +1,9 @@
-// Chooses the command, runs it, and cleans up however it ends.
+// Chooses the command, and runs it.
 #include "cli/command.h"
+#include "cli/guard.h"
+#include "support/files.h"
 #include "toolchain/hook.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -85,60 +85,18 @@ static void dispatch(int argc, char **argv, Invocation *invocation) {
     }
 }
 
-static sigset_t ending_signals(void) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction action;
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&signals, numbers[i]);
-    }
-    return signals;
-}
-
-// A thread of its own takes the signals, so cleaning up is ordinary code and not a handler.
-static void *await_signal(void *workspace) {
-    sigset_t signals = ending_signals();
-    int number = SIGTERM;
-    sigwait(&signals, &number);
-    workspace_close(workspace);
-    dprintf(STDERR_FILENO, "ptxlive: interrupted\n");
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    raise(number);
-    return NULL;
-}
-
-static void watch_signals(Workspace *workspace) {
-    sigset_t signals = ending_signals();
-    pthread_t watcher;
-    signal(SIGPIPE, SIG_IGN); // A failed write is seen and handled where it happens.
-    signal(SIGXFSZ, SIG_IGN);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    if (pthread_create(&watcher, NULL, await_signal, workspace) == 0)
-        pthread_detach(watcher);
-    else
-        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-}
-
 int main(int argc, char **argv) {
     if (hook_is_called(argv))
         return hook_main(argv);
-    static Workspace workspace; // The watcher may still look at it after main returns.
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
-    Invocation invocation = {
-        .session = {.arena = &arena, .diagnostics = &diagnostics, .workspace = &workspace}};
-    workspace_init(&workspace);
-    watch_signals(&workspace);
-
-    dispatch(argc, argv, &invocation);
-
-    // A reader that has seen enough, such as `head`, is not an error.
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
-        fail(&diagnostics, STATUS_BAD_INPUT, "cannot write the results: %s", strerror(errno));
+    Invocation invocation = {.session = {.arena = &arena,
+                                         .diagnostics = &diagnostics,
+                                         .workspace = guard_start(&diagnostics)}};
+    if (!diagnostics.errors)
+        dispatch(argc, argv, &invocation);
+    flush_results(&diagnostics);
     diagnostics_flush(&diagnostics, stderr, wants_color(invocation.options.color, stderr));
-    workspace_close(&workspace);
     arena_free(&arena);
     return diagnostics.status ? (int)diagnostics.status : invocation.passed_exit_code;
 }

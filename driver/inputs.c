@@ -74,8 +74,9 @@ static void search_file(Search *search) {
     Slice bytes;
     if (path && file_map(path, &bytes, &search->diagnostics)) {
         if (is_binary_container(bytes)) {
+            search->session->workspace->input_size += bytes.length; // Its modules may start early.
             search_binary(search, path);
-        } else {
+        } else if (check_text_size(argument, bytes, &search->diagnostics)) {
             Input input = {.kind = kind_of_text(&scratch, slice_of(argument), bytes),
                            .name = file_display_name(argument),
                            .path = path};
@@ -119,9 +120,11 @@ static void plan_searches(Session *session, const char *argument, EarlyWork *wor
 // --module picks one module of a binary; other inputs have no others to pick from.
 static void collect(Session *session, Search *search, Inputs *inputs) {
     uint32_t wanted = session->settings.module, before = inputs->count;
-    VEC_EACH (input, &search->found)
+    VEC_EACH (input, &search->found) {
+        session->workspace->input_size += input->offset ? input->length : file_size(input->path);
         if (!wanted || input->modules_before + 1 == wanted)
             VEC_PUSH(session->arena, inputs, *input);
+    }
     if (search->found.count && inputs->count == before)
         diagnose(&search->diagnostics, SEVERITY_ERROR, file_display_name(search->argument),
                  "--module %u: its last module is %u", wanted,

@@ -2,6 +2,8 @@
 
 #include "ptx/names.h"
 
+enum { MOST_NOTES = 20 }; // of one kind
+
 static const char linked_note[] = "nvlink gave the figures, with callees in other files counted";
 
 void take_logged(const LogEntry *entry, FunctionReport *function) {
@@ -28,6 +30,7 @@ static bool is_disputed(const PtxasLog *log, const LogEntry *entry) {
 
 void take_from_log(Arena *arena, const PtxasLog *log, Target target, ModuleReport *module) {
     Strings missing = {0};
+    uint32_t disputed = 0;
     VEC_EACH (function, &module->functions) {
         const LogEntry *entry = ptxas_log_find(log, function->name, target);
         if (!entry) // The log may have been through c++filt.
@@ -37,12 +40,16 @@ void take_from_log(Arena *arena, const PtxasLog *log, Target target, ModuleRepor
             VEC_PUSH(arena, &missing, function->name);
         if (entry && entry->is_linked)
             add_note(arena, module, linked_note);
-        if (entry && is_disputed(log, entry))
+        if (entry && is_disputed(log, entry) && disputed++ < MOST_NOTES)
             add_note(arena, module,
                      format_string(arena,
                                    "the log has different figures for %s; these are the last",
                                    function->name));
     }
+    if (disputed > MOST_NOTES)
+        add_note(arena, module,
+                 format_string(arena, "it has different figures for %u more kernels",
+                               disputed - MOST_NOTES));
     if (missing.count)
         add_note(arena, module,
                  format_string(arena, "the log has no %s figures for %s%s",
@@ -92,10 +99,11 @@ static FunctionReport function_from(Arena *arena, const LogEntry *entry) {
 static ModuleReport module_from(Arena *arena, const PtxasLog *log, Target logged) {
     ModuleReport module = {.index = 1};
     NameMap latest = {0};
+    uint32_t cut_short = 0;
     VEC_EACH (entry, &log->entries) {
         if (!target_equals(entry->target, logged))
             continue;
-        if (entry->is_kernel && entry->resources.registers == UNKNOWN)
+        if (entry->is_kernel && entry->resources.registers == UNKNOWN && cut_short++ < MOST_NOTES)
             add_note(arena, &module,
                      format_string(arena, "the log is cut short at %s", entry->name));
         uint32_t *place = name_map_slot(arena, &latest, slice_of(entry->name));
@@ -110,6 +118,10 @@ static ModuleReport module_from(Arena *arena, const PtxasLog *log, Target logged
         if (entry->is_linked)
             add_note(arena, &module, linked_note);
     }
+    if (cut_short > MOST_NOTES)
+        add_note(
+            arena, &module,
+            format_string(arena, "it is cut short at %u more kernels", cut_short - MOST_NOTES));
     return module;
 }
 

@@ -9,7 +9,7 @@
 
 #define NO_SPAN ((Span){0, 0})
 
-enum { NESTING_LIMIT = 30000, ERROR_LIMIT = 20 };
+enum { ERROR_LIMIT = 20 };
 
 // What a name means from its declaration to the end of its scope.
 typedef struct {
@@ -49,6 +49,9 @@ typedef struct {
     NumberMap symbols_seen;
     VEC(Reference) references;
     IdVec first_reference; // for each open scope
+    uint32_t operand_count;
+    uint64_t scope_searches; // at worst, each operand is looked for in each open scope
+    bool has_jump_table;
 } FunctionNames;
 
 typedef struct {
@@ -73,6 +76,9 @@ typedef struct {
     Arena scratch; // freed after parsing
     Diagnostics *diagnostics;
     uint32_t errors;
+    bool has_given_up;  // at a limit
+    size_t size_before; // of the model's arena
+    uint32_t token_count;
     PtxFile *file;
     Module *module;
     Function *function; // NULL between functions
@@ -110,6 +116,14 @@ void report_syntax_error(Parser *p, const char *const *expected, int count);
 bool skip_statement(Parser *p);
 bool skip_top_level(Parser *p);
 Token first_token(const Parser *p); // of the statement being read
+
+// limits.c
+void give_up(Parser *p, Span span, const char *what, int limit, const char *unit);
+void check_model_size(Parser *p, Span span);
+void check_long_token(Parser *p, Token token);
+void check_range_name(Parser *p, Span name);
+void check_instruction_size(Parser *p, Span span);
+void check_jump_tables(Parser *p);
 
 // names.c
 void names_start_module(Parser *p);

@@ -43,6 +43,7 @@ void start_declarator(Parser *p, Span name) {
 }
 
 void make_range(Parser *p, uint32_t count) {
+    check_range_name(p, p->declared.name);
     p->declared.is_range = true;
     p->declared.count = count;
 }
@@ -134,8 +135,9 @@ void finish_prototype(Parser *p, Span span) {
 // Parameters and results in registers exist even if no instruction names them.
 static void note_register_parameters(Parser *p) {
     Function *function = p->function;
-    for (uint32_t i = 0; i < function->declarations.count; i++) {
+    for (uint32_t i = 0; i < function->declarations.count && !p->has_given_up; i++) {
         const Declaration *declaration = &function->declarations.items[i];
+        check_model_size(p, declaration->name);
         if (declaration->space != SPACE_REG)
             continue;
         IdVec *list =
@@ -183,6 +185,7 @@ void start_body(Parser *p, Span brace) {
 void finish_function(Parser *p, Span span) {
     Function *function = p->function;
     function->span.end = span.end;
+    check_jump_tables(p);
     // These grew in the function's scratch arena, so that no spare capacity is kept.
     VEC_SEAL(p->arena, &function->code);
     VEC_SEAL(p->arena, &function->registers);

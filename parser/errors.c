@@ -87,7 +87,7 @@ static const char *describe_expected(Parser *p, const char *const *expected, int
 }
 
 void report_syntax_error(Parser *p, const char *const *expected, int count) {
-    if (report_bad_token(p))
+    if (p->has_given_up || report_bad_token(p))
         return;
     Span first = first_token(p).span, previous = p->previous.span;
     Slice found = p->token.kind == TOKEN_END ? slice_of("the end") : text_at(p, p->token.span);

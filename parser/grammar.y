@@ -25,7 +25,7 @@
 TOKEN_KINDS(X)
 #undef X
 
-#define YYMAXDEPTH NESTING_LIMIT
+#define YYMAXDEPTH EXPRESSION_DEPTH_LIMIT
 
 // An empty rule is an empty span at the end of what came before it.
 #define YYLLOC_DEFAULT(current, parts, count)                                                      \
@@ -47,6 +47,10 @@ static inline int yylex(YYSTYPE *value, Span *span, Parser *p) {
     // After a semicolon a name is an opcode. Taking its modifiers with it saves a fifth of all tokens.
     if (token.kind == TOKEN_NAME && p->token.kind == ';')
         token.span.end = scanner_take_modifiers(&p->scanner);
+    if (token.span.end - token.span.begin > NAME_LENGTH_LIMIT)
+        check_long_token(p, token);
+    if (++p->token_count % 256 == 0)
+        check_model_size(p, token.span);
     p->previous = p->token;
     p->token = token;
     *span = token.span;
@@ -56,7 +60,7 @@ static inline int yylex(YYSTYPE *value, Span *span, Parser *p) {
 // Syntax errors go to yyreport_syntax_error, so only a full stack arrives here.
 static void yyerror(Span *span, Parser *p, const char *message) {
     (void)message;
-    parse_error(p, *span, "braces or parentheses are nested too deeply");
+    give_up(p, *span, "this is nested too deeply: it", EXPRESSION_DEPTH_LIMIT, "open brackets and operators");
 }
 }
 

@@ -100,6 +100,7 @@ PtxFile *ptx_parse(Arena *arena, const char *name, Slice bytes, Diagnostics *dia
 
     Parser parser = {.arena = arena,
                      .diagnostics = diagnostics,
+                     .size_before = arena->size,
                      .file = file,
                      .scope = NONE,
                      .scanner = {file->code, 0}};

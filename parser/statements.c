@@ -63,7 +63,10 @@ void push_name_range(Parser *p, Span stem, uint32_t count) {
         parse_error(p, stem, "this range names more labels than the file holds");
         return;
     }
-    for (uint32_t number = 0; number < count; number++) {
+    check_range_name(p, stem);
+    if (p->operands.count + (uint64_t)count > JUMP_TARGET_LIMIT)
+        give_up(p, stem, "this list", JUMP_TARGET_LIMIT, "jump targets");
+    for (uint32_t number = 0; number < count && !p->has_given_up; number++) {
         uint32_t pushed = push_name(p, stem);
         p->operands.items[pushed].id = number;
     }
@@ -77,7 +80,7 @@ uint32_t mark_operands(Parser *p, uint32_t first, uint16_t flags) {
 
 void end_operand(Parser *p, Span operand) {
     if (p->position == GUARD_POSITION - 1)
-        parse_error(p, operand, "too many operands");
+        give_up(p, operand, "this instruction", GUARD_POSITION - 1, "operands outside brackets");
     else
         p->position++;
 }
@@ -161,6 +164,9 @@ static void check_operand(Parser *p, const Instruction *instruction, const Opera
 }
 
 void build_instruction(Parser *p, Span span, Span mnemonic, Span guard, bool negated) {
+    check_instruction_size(p, span);
+    if (p->has_given_up)
+        return;
     if (!span_is_empty(guard)) {
         p->position = GUARD_POSITION;
         mark_operands(p, push_name(p, guard), negated ? IS_GUARD | IS_NEGATED : IS_GUARD);
@@ -194,9 +200,11 @@ void build_label(Parser *p, Span statement, Span name, LabelKind kind) {
                    .kind = kind,
                    .scope = p->scope,
                    .instruction = function->code.count};
+    p->names.local.has_jump_table |= label.kind != LABEL_CODE;
     label.targets = take_operands(p, &label.target_count);
-    for (uint32_t i = 0; i < label.target_count; i++) {
+    for (uint32_t i = 0; i < label.target_count && !p->has_given_up; i++) {
         Operand *target = &label.targets[i];
+        check_model_size(p, statement);
         bind_operand(p, target, kind == LABEL_BRANCH_TARGETS);
         if (target->kind == OPERAND_SYMBOL)
             p->module->symbols.items[target->id].address_taken = true;

@@ -3,6 +3,7 @@
 #include "results/json_reader.h"
 
 #include "results/json.h"
+#include "results/json_limits.h"
 #include "support/unicode.h"
 #include "toolchain/saved_text.h"
 
@@ -199,7 +200,9 @@ static ModuleReport read_module(Reader *reader, json_t *object) {
     const json_t *notes = field(reader, object, "notes", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            add_note(reader->arena, &module, json_string_value(json_array_get(notes, i)));
+            VEC_PUSH(
+                reader->arena, &module.notes,
+                slice_copy(reader->arena, slice_of(json_string_value(json_array_get(notes, i)))));
 
     const json_t *functions = required_list(reader, object, "functions");
     for (reader->function = 0; reader->function < json_array_size(functions); reader->function++)
@@ -233,6 +236,10 @@ static bool check_heading(Reader *reader, const json_t *document) {
 
 // Reads the document at `offset`, and returns where it ends.
 static size_t read_document(Reader *reader, const Source *source, size_t offset, Report *report) {
+    if (!json_is_within_limits(source, offset, reader->diagnostics)) {
+        reader->failed = true;
+        return source->text.length;
+    }
     json_error_t error;
     json_t *document = json_loadb(source->text.data + offset, source->text.length - offset,
                                   JSON_DISABLE_EOF_CHECK, &error);

@@ -239,6 +239,9 @@ static bool split_words(Arena *arena, const Source *source, Slice line, Words *w
 bool script_parse(Arena *arena, const char *name, Slice text, Script *script,
                   Diagnostics *diagnostics) {
     enum { MOST_ERRORS = 20 };
+    if (text.length > SCRIPT_SIZE_LIMIT)
+        return fail(diagnostics, STATUS_BAD_CALL, "%s is past the limit of %d MiB for a script",
+                    name, SCRIPT_SIZE_LIMIT / MEBIBYTE);
     Source source = source_new(arena, name, without_bom(decode_text(arena, text)));
     Slice rest = source.text;
     uint32_t errors = 0;

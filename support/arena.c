@@ -34,6 +34,7 @@ static char *add_chunk(Arena *arena, size_t size) {
     if (chunk->next)
         chunk->next->previous = chunk;
     arena->chunks = chunk;
+    arena->size += size;
     return (char *)(chunk + 1);
 }
 
@@ -68,6 +69,7 @@ void *arena_grow(Arena *arena, void *block, size_t old_size, size_t new_size) {
         return old_size ? memcpy(larger, block, old_size) : larger;
     }
     ArenaChunk *chunk = resize_chunk((ArenaChunk *)block - 1, new_size);
+    arena->size += new_size - old_size;
     if (chunk->next)
         chunk->next->previous = chunk;
     if (chunk->previous)
@@ -86,6 +88,7 @@ void arena_adopt(Arena *into, Arena *from) {
         if (last->next)
             last->next->previous = last;
         into->chunks = from->chunks;
+        into->size += from->size;
     }
     *from = (Arena){0};
 }

@@ -12,6 +12,7 @@ typedef struct {
     char *next;
     size_t room;
     size_t chunk_size;
+    size_t size; // of all its chunks
 } Arena;
 
 // Returns zeroed memory. Running out of memory ends the program.

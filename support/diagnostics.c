@@ -2,19 +2,33 @@
 
 #include "support/unicode.h"
 
-enum { LONGEST_MESSAGE = 600, EXCERPT_BEFORE = 80, EXCERPT_AFTER = 80 };
+enum { LONGEST_MESSAGE = 600, LONGEST_FILE_NAME = 400, EXCERPT_BEFORE = 80, EXCERPT_AFTER = 80 };
 
-static void add(Diagnostics *diagnostics, Diagnostic diagnostic) {
-    VEC_PUSH(diagnostics->arena, &diagnostics->list, diagnostic);
-    if (diagnostic.severity == SEVERITY_ERROR) {
+// Counts a diagnostic, and says whether it is among the first, which are kept.
+static bool admit(Diagnostics *diagnostics, Severity severity) {
+    if (severity == SEVERITY_ERROR) {
         diagnostics->errors++;
         diagnostics->status = MAX(diagnostics->status, STATUS_BAD_INPUT);
     }
+    bool has_room = diagnostics->kept[severity] < DIAGNOSTIC_LIMIT;
+    (has_room ? diagnostics->kept : diagnostics->left_out)[severity]++;
+    return has_room;
+}
+
+static void add(Diagnostics *diagnostics, Diagnostic diagnostic) {
+    VEC_PUSH(diagnostics->arena, &diagnostics->list, diagnostic);
+}
+
+static const char *shown_name(Arena *arena, const char *file) {
+    return elide(arena, printable(arena, slice_of(file)), LONGEST_FILE_NAME);
 }
 
 static const char *message_from(Arena *arena, const char *format, va_list arguments) {
-    const char *text = format_string_v(arena, format, arguments);
-    return elide(arena, printable(arena, slice_of(text)), LONGEST_MESSAGE);
+    Arena scratch = {0}; // It may quote all that a tool printed.
+    const char *text = printable(&scratch, slice_of(format_string_v(&scratch, format, arguments)));
+    text = slice_copy(arena, slice_of(elide(&scratch, text, LONGEST_MESSAGE)));
+    arena_free(&scratch);
+    return text;
 }
 
 static uint32_t shown_width(Arena *arena, const Source *source, uint32_t begin, uint32_t end) {
@@ -24,6 +38,8 @@ static uint32_t shown_width(Arena *arena, const Source *source, uint32_t begin, 
 
 void diagnose_at(Diagnostics *diagnostics, Severity severity, const Source *source, Span span,
                  const char *format, ...) {
+    if (!admit(diagnostics, severity))
+        return;
     Arena *arena = diagnostics->arena;
     uint32_t line = source_line(source, span.begin);
     Span whole = source_line_span(source, line);
@@ -35,8 +51,7 @@ void diagnose_at(Diagnostics *diagnostics, Severity severity, const Source *sour
     va_start(arguments, format);
     Diagnostic diagnostic = {
         .severity = severity,
-        .place = format_string(arena, "%s:%u:%zu", printable(arena, slice_of(source->name)), line,
-                               column),
+        .place = format_string(arena, "%s:%u:%zu", shown_name(arena, source->name), line, column),
         .message = message_from(arena, format, arguments),
         .excerpt = printable(arena, source_slice(source, shown)),
         .caret = shown_width(arena, source, shown.begin, at),
@@ -48,22 +63,26 @@ void diagnose_at(Diagnostics *diagnostics, Severity severity, const Source *sour
 
 void diagnose(Diagnostics *diagnostics, Severity severity, const char *file, const char *format,
               ...) {
+    if (!admit(diagnostics, severity))
+        return;
     Arena *arena = diagnostics->arena;
     va_list arguments;
     va_start(arguments, format);
     add(diagnostics, (Diagnostic){.severity = severity,
-                                  .place = file ? printable(arena, slice_of(file)) : NULL,
+                                  .place = file ? shown_name(arena, file) : NULL,
                                   .message = message_from(arena, format, arguments)});
     va_end(arguments);
 }
 
 bool fail(Diagnostics *diagnostics, Status status, const char *format, ...) {
+    diagnostics->status = MAX(diagnostics->status, status);
+    if (!admit(diagnostics, SEVERITY_ERROR))
+        return false;
     va_list arguments;
     va_start(arguments, format);
     add(diagnostics, (Diagnostic){.severity = SEVERITY_ERROR,
                                   .message = message_from(diagnostics->arena, format, arguments)});
     va_end(arguments);
-    diagnostics->status = MAX(diagnostics->status, status);
     return false;
 }
 
@@ -73,12 +92,17 @@ static const char *copy_or_null(Arena *arena, const char *string) {
 
 void diagnostics_merge(Diagnostics *into, const Diagnostics *from) {
     VEC_EACH (original, &from->list) {
+        if (!admit(into, original->severity))
+            continue;
         Diagnostic copy = *original;
         copy.place = copy_or_null(into->arena, copy.place);
         copy.message = copy_or_null(into->arena, copy.message);
         copy.excerpt = copy_or_null(into->arena, copy.excerpt);
         add(into, copy);
     }
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        into->left_out[severity] += from->left_out[severity];
+    into->errors += from->left_out[SEVERITY_ERROR];
     into->status = MAX(into->status, from->status);
 }
 
@@ -96,6 +120,13 @@ void diagnostics_flush(Diagnostics *diagnostics, FILE *out, bool color) {
         for (uint32_t i = 1; i < item->caret_width; i++)
             fputc('~', out);
         fprintf(out, "%s\n", plain);
+    }
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+        uint32_t more = diagnostics->left_out[severity];
+        if (more)
+            fprintf(out, "ptxlive: %snote:%s %u more %s%s not shown\n",
+                    color ? colors[SEVERITY_NOTE] : "", plain, more, names[severity], plural(more));
+        diagnostics->kept[severity] = diagnostics->left_out[severity] = 0;
     }
     diagnostics->list.count = 0;
 }

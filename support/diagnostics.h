@@ -8,7 +8,7 @@
 // How a job ended. The values are the program's exit codes, and a larger one outranks a smaller.
 typedef enum { STATUS_OK, STATUS_BAD_INPUT, STATUS_BAD_CALL, STATUS_TOOL_FAILED } Status;
 
-typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_COUNT } Severity;
 
 typedef struct {
     Severity severity;
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(Diagnostic) list;
+    uint32_t kept[SEVERITY_COUNT], left_out[SEVERITY_COUNT]; // past DIAGNOSTIC_LIMIT
     uint32_t errors;
     Status status;
 } Diagnostics;

@@ -1,8 +1,11 @@
 #include "support/files.h"
 
+#include "support/unicode.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -14,7 +17,7 @@ const char *file_display_name(const char *path) {
 
 // Returns 0 or an errno value.
 static int read_all(int descriptor, Buffer *buffer) {
-    enum { PIPE_STEP = 64 << 10 };
+    enum { PIPE_STEP = 64 << 10, LARGEST_READ = 64 * MEBIBYTE };
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return errno;
@@ -22,8 +25,9 @@ static int read_all(int descriptor, Buffer *buffer) {
         return EFBIG;
     buffer_reserve(buffer, (size_t)status.st_size + PIPE_STEP);
     while (buffer->length <= SOURCE_SIZE_LIMIT) {
-        char *room = buffer_reserve(buffer, PIPE_STEP);
-        ssize_t count = read(descriptor, room, buffer->capacity - buffer->length - 1);
+        char *room = buffer_reserve(buffer, 1);
+        ssize_t count =
+            read(descriptor, room, MIN(buffer->capacity - buffer->length - 1, LARGEST_READ));
         if (count == 0)
             return 0;
         if (count > 0)
@@ -35,10 +39,32 @@ static int read_all(int descriptor, Buffer *buffer) {
 }
 
 static bool check_read(const char *path, int error, Diagnostics *diagnostics) {
-    if (error)
+    if (error == EFBIG)
+        diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path),
+                 "cannot read it: it is larger than the limit of %d MiB",
+                 SOURCE_SIZE_LIMIT / MEBIBYTE);
+    else if (error)
         diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path), "cannot read it: %s",
-                 error == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(error));
+                 strerror(error));
     return !error;
+}
+
+static size_t count_of(Slice text, char wanted) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == wanted;
+    return count;
+}
+
+bool check_text_size(const char *path, Slice text, Diagnostics *diagnostics) {
+    if (text.length > SOURCE_SIZE_LIMIT)
+        return check_read(path, EFBIG, diagnostics);
+    if (text.length <= SOURCE_LINE_LIMIT ||
+        (count_of(text, '\n') <= SOURCE_LINE_LIMIT && count_of(text, '\r') <= SOURCE_LINE_LIMIT))
+        return true;
+    diagnose(diagnostics, SEVERITY_ERROR, file_display_name(path),
+             "cannot read it: it has more than the limit of %d lines", SOURCE_LINE_LIMIT);
+    return false;
 }
 
 bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *diagnostics) {
@@ -49,7 +75,7 @@ bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *dia
     if (!is_stdin && descriptor >= 0)
         close(descriptor);
     *contents = buffer_slice(&buffer);
-    return check_read(path, error, diagnostics);
+    return check_read(path, error, diagnostics) && check_text_size(path, *contents, diagnostics);
 }
 
 bool file_read_part(Arena *arena, const char *path, size_t offset, size_t length, Slice *contents,
@@ -65,7 +91,7 @@ bool file_read_part(Arena *arena, const char *path, size_t offset, size_t length
     close(descriptor);
     buffer.length = (size_t)MAX(count, 0);
     *contents = buffer_slice(&buffer);
-    return check_read(path, error, diagnostics);
+    return check_read(path, error, diagnostics) && check_text_size(path, *contents, diagnostics);
 }
 
 bool file_map(const char *path, Slice *contents, Diagnostics *diagnostics) {
@@ -91,8 +117,11 @@ void file_unmap(Slice contents) {
         munmap((void *)contents.data, contents.length);
 }
 
-// Writes and closes. Returns 0 or an errno value.
+// Returns 0 or an errno value.
 static int write_all(int descriptor, Slice contents) {
+    Arena scratch = {0};
+    if (isatty(descriptor))
+        contents = slice_of(printable_lines(&scratch, contents));
     int error = 0;
     while (contents.length && !error) {
         ssize_t count = write(descriptor, contents.data, contents.length);
@@ -101,6 +130,12 @@ static int write_all(int descriptor, Slice contents) {
         else if (errno != EINTR)
             error = errno;
     }
+    arena_free(&scratch);
+    return error;
+}
+
+static int write_and_close(int descriptor, Slice contents) {
+    int error = write_all(descriptor, contents);
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
@@ -121,7 +156,7 @@ static int replace(Workspace *workspace, const char *path, const struct stat *ol
 
     if (old)
         fchmod(descriptor, old->st_mode & 0777);
-    error = write_all(descriptor, contents);
+    error = write_and_close(descriptor, contents);
     if (!error && rename(partial, path) != 0)
         error = errno;
     if (error)
@@ -135,7 +170,7 @@ static int write_path(Workspace *workspace, const char *path, Slice contents) {
         return replace(workspace, path, NULL, contents);
     if (!S_ISREG(old.st_mode)) { // A device or a pipe cannot be replaced.
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return descriptor < 0 ? errno : write_all(descriptor, contents);
+        return descriptor < 0 ? errno : write_and_close(descriptor, contents);
     }
     char *target = realpath(path, NULL); // Write through a link; do not replace it.
     int error = target ? replace(workspace, target, &old, contents) : errno;
@@ -143,15 +178,36 @@ static int write_path(Workspace *workspace, const char *path, Slice contents) {
     return error;
 }
 
-bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnostics *diagnostics) {
-    if (string_is(path, "-")) {
-        fwrite(contents.data, 1, contents.length, stdout); // The program checks stdout as it ends.
+// A reader that has seen enough, such as `head`, is not an error.
+static bool check_results_written(int error, Diagnostics *diagnostics) {
+    struct pollfd reader = {STDOUT_FILENO, 0, 0};
+    bool has_left = error == EPIPE || (poll(&reader, 1, 0) == 1 && reader.revents & POLLERR);
+    return !error || has_left ||
+           fail(diagnostics, STATUS_BAD_INPUT, "cannot write the results: %s", strerror(error));
+}
+
+bool flush_results(Diagnostics *diagnostics) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
         return true;
-    }
+    clearerr(stdout);
+    return check_results_written(errno ? errno : EIO, diagnostics);
+}
+
+bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnostics *diagnostics) {
+    if (string_is(path, "-"))
+        return flush_results(diagnostics) &&
+               check_results_written(write_all(STDOUT_FILENO, contents), diagnostics);
     int error = write_path(workspace, path, contents);
+    if (error && workspace_holds(workspace, path))
+        return fail_temporary(diagnostics, "write a temporary file", error);
     if (error)
         diagnose(diagnostics, SEVERITY_ERROR, path, "cannot write it: %s", strerror(error));
     return !error;
+}
+
+size_t file_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
 bool is_folder(const char *path) {

@@ -10,12 +10,22 @@ bool file_read(Arena *arena, const char *path, Slice *contents, Diagnostics *dia
 bool file_read_part(Arena *arena, const char *path, size_t offset, size_t length, Slice *contents,
                     Diagnostics *diagnostics);
 
+// An error for a text that is past the limits on bytes or lines. The two above call it.
+bool check_text_size(const char *path, Slice text, Diagnostics *diagnostics);
+
 // A view of a regular file of any size, until file_unmap().
 bool file_map(const char *path, Slice *contents, Diagnostics *diagnostics);
 void file_unmap(Slice contents);
 
-// Replaces the file in one step, or writes to standard output for "-".
+// Replaces the file in one step, or writes to standard output for "-". A terminal gets the text
+// without its control characters.
 bool file_write(Workspace *workspace, const char *path, Slice contents, Diagnostics *diagnostics);
+
+// Flushes standard output. An error if anything that was printed there has been lost.
+bool flush_results(Diagnostics *diagnostics);
+
+// 0 if there is no such file.
+size_t file_size(const char *path);
 
 bool is_folder(const char *path);
 bool is_regular_file(const char *path);

@@ -1,8 +1,9 @@
 #include "support/process.h"
 
+#include "support/tool_watch.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -38,6 +39,21 @@ static char **merged_environment(Arena *arena, const Strings *additions) {
     return null_terminated(arena, &all);
 }
 
+// A tool's own temporary files go with ours, so that none is left if it is killed.
+static Strings additions_for(Workspace *workspace, Arena *arena, const Command *command) {
+    Strings additions = {0};
+    bool has_place = command->inherit_output;
+    VEC_EACH (setting, &command->environment) {
+        has_place |= slice_starts_with(slice_of(*setting), "TMPDIR=");
+        VEC_PUSH(arena, &additions, *setting);
+    }
+    pthread_mutex_lock(&workspace->lock);
+    if (!has_place && workspace->folder)
+        VEC_PUSH(arena, &additions, format_string(arena, "TMPDIR=%s", workspace->folder));
+    pthread_mutex_unlock(&workspace->lock);
+    return additions;
+}
+
 // The child leads its own process group, so that its own children can be ended with it.
 // Returns 0 or an errno value.
 static int spawn(Workspace *workspace, Arena *arena, const Command *command, const int outputs[2],
@@ -69,7 +85,8 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
                                               POSIX_SPAWN_SETPGROUP);
 
     char **arguments = null_terminated(arena, &command->arguments);
-    char **environment = merged_environment(arena, &command->environment);
+    Strings additions = additions_for(workspace, arena, command);
+    char **environment = merged_environment(arena, &additions);
     pthread_mutex_lock(&workspace->lock);
     int error = posix_spawn(child, arguments[0], &actions, &attributes, arguments, environment);
     if (!error)
@@ -79,25 +96,6 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
-}
-
-// Reads both pipes to their ends, or until the output is absurdly large.
-static void capture(const int pipes[2], Buffer buffers[2]) {
-    enum { STEP = 64 << 10 };
-    struct pollfd waiting[] = {{pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}};
-    while (waiting[0].fd >= 0 || waiting[1].fd >= 0) {
-        if (poll(waiting, 2, -1) < 0 && errno != EINTR)
-            return;
-        for (int i = 0; i < 2; i++) {
-            if (waiting[i].fd < 0 || !waiting[i].revents)
-                continue;
-            ssize_t count = read(pipes[i], buffer_reserve(&buffers[i], STEP), STEP);
-            if (count <= 0)
-                waiting[i].fd = -1;
-            else if ((buffers[i].length += (size_t)count) > SOURCE_SIZE_LIMIT)
-                return;
-        }
-    }
 }
 
 static int reap(Workspace *workspace, pid_t child) {
@@ -129,8 +127,10 @@ bool process_run(Workspace *workspace, Arena *arena, const Command *command, Out
         error = spawn(workspace, arena, command, (int[]){out[1], err[1]}, &child);
     close(out[1]);
     close(err[1]);
-    if (!error)
-        capture((int[]){out[0], err[0]}, buffers);
+    const char *fault = NULL;
+    if (!error && !command->inherit_output)
+        fault =
+            tool_watch(command, child, workspace->tool_seconds, (int[]){out[0], err[0]}, buffers);
     close(out[0]);
     close(err[0]);
 
@@ -139,6 +139,8 @@ bool process_run(Workspace *workspace, Arena *arena, const Command *command, Out
         return fail(diagnostics, STATUS_TOOL_FAILED, "cannot run %s: %s", program, strerror(error));
     int status = reap(workspace, child);
     outcome->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (fault)
+        return fail(diagnostics, STATUS_TOOL_FAILED, "%s was stopped, as %s", program, fault);
     if (WIFSIGNALED(status))
         return fail(diagnostics, STATUS_TOOL_FAILED, "%s was ended by signal %d (%s)", program,
                     WTERMSIG(status), strsignal(WTERMSIG(status)));

@@ -9,6 +9,7 @@ typedef struct {
     Strings environment;   // "NAME=value", on top of this process's
     bool inherit_output;   // write to this process's output, instead of being captured
     const char *out_path;  // a file to add standard output to, if that is too much to capture
+    bool is_question;      // such as --version: the answer should come at once
 } Command;
 
 typedef struct {
@@ -20,5 +21,7 @@ void command_add(Arena *arena, Command *command, const char *argument);
 void command_add_all(Arena *arena, Command *command, const Strings *arguments);
 
 // Runs a command to its end. False, after an error, if it could not start or a signal ended it.
+// Unless it inherits the output, it is also ended, with all that it started, if it passes the time
+// limit or prints without end.
 bool process_run(Workspace *workspace, Arena *arena, const Command *command, Outcome *outcome,
                  Diagnostics *diagnostics);

@@ -1,6 +1,7 @@
 // A named text, and the lines and columns of places in it.
 #pragma once
 
+#include "support/limits.h"
 #include "support/text.h"
 
 // Byte offsets; `end` is exclusive.
@@ -13,9 +14,6 @@ typedef struct {
     Slice text; // followed by a NUL
     IdVec line_starts;
 } Source;
-
-// Offsets are 32 bits wide, and a rewrite needs room to grow.
-#define SOURCE_SIZE_LIMIT ((size_t)1 << 30)
 
 Source source_new(Arena *arena, const char *name, Slice text);
 

@@ -1,5 +1,7 @@
 #include "support/unicode.h"
 
+#include <stdio.h>
+
 static bool is_continuation(char byte) {
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
@@ -68,14 +70,31 @@ Slice without_bom(Slice text) {
     return slice_starts_with(text, "\xef\xbb\xbf") ? slice_from(text, 3) : text;
 }
 
+// Controls start escape sequences or move the cursor. The others break the line, or reorder what
+// follows them on it.
+static bool steers_terminal(uint32_t code) {
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+// Cuts the printable ASCII, which is nearly all text, off the front.
+static Slice take_plain(Slice *text) {
+    Slice plain = {text->data, 0};
+    while (plain.length < text->length && plain.data[plain.length] >= ' ' &&
+           plain.data[plain.length] <= '~')
+        plain.length++;
+    *text = slice_from(*text, plain.length);
+    return plain;
+}
+
 static const char *reencode(Arena *arena, Slice text, bool for_terminal) {
     Buffer out = {.arena = arena};
     buffer_reserve(&out, text.length + 4);
-    while (text.length) {
+    for (buffer_add(&out, take_plain(&text)); text.length; buffer_add(&out, take_plain(&text))) {
         uint32_t code = take_code_point(&text);
-        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-        if (!code || (for_terminal && control))
-            code = is_space((char)code) ? ' ' : '?';
+        if (!code || (for_terminal && steers_terminal(code)))
+            code = code < ' ' && is_space((char)code) ? ' ' : '?';
         add_code_point(&out, code);
     }
     return buffer_string(&out);
@@ -87,6 +106,32 @@ const char *valid_utf8(Arena *arena, Slice text) {
 
 const char *printable(Arena *arena, Slice text) {
     return reencode(arena, text, true);
+}
+
+const char *printable_lines(Arena *arena, Slice text) {
+    Buffer out = {.arena = arena};
+    while (text.length) {
+        uint32_t code = take_code_point(&text);
+        if (code != '\r')
+            add_code_point(&out,
+                           code != '\n' && code != '\t' && steers_terminal(code) ? '?' : code);
+    }
+    return buffer_string(&out);
+}
+
+int write_json_piece(const char *data, size_t length, void *file) {
+    const char *unwritten = data;
+    Slice rest = {data, length};
+    for (take_plain(&rest); rest.length; take_plain(&rest)) {
+        const char *start = rest.data;
+        uint32_t code = take_code_point(&rest);
+        if (code == '\n' || !steers_terminal(code))
+            continue;
+        fprintf(file, "%.*s\\u%04X", (int)(start - unwritten), unwritten, code);
+        unwritten = rest.data;
+    }
+    fwrite(unwritten, 1, (size_t)(rest.data - unwritten), file);
+    return 0;
 }
 
 size_t text_width(Slice text) {

@@ -14,8 +14,14 @@ Slice without_bom(Slice text);
 const char *valid_utf8(Arena *arena, Slice text);
 
 // Valid UTF-8 on one line that cannot steer a terminal: tabs and line ends become spaces, and other
-// control characters become '?'.
+// control characters and direction marks become '?'.
 const char *printable(Arena *arena, Slice text);
+
+// Likewise, but it keeps its lines and tabs.
+const char *printable_lines(Arena *arena, Slice text);
+
+// For json_dump_callback(): writes to a FILE, with escapes for what printable() would replace.
+int write_json_piece(const char *data, size_t length, void *file);
 
 // Characters, not bytes, in valid UTF-8.
 size_t text_width(Slice text);

@@ -9,12 +9,18 @@
 #include <unistd.h>
 
 void workspace_init(Workspace *workspace) {
-    *workspace = (Workspace){.lock = PTHREAD_MUTEX_INITIALIZER};
+    // A thread that runs out of memory with the lock in hand must still be able to clean up.
+    *workspace = (Workspace){.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 }
 
 static const char *temporary_root(void) {
     const char *root = getenv("TMPDIR");
     return root && *root ? root : "/tmp";
+}
+
+bool fail_temporary(Diagnostics *diagnostics, const char *action, int error) {
+    return fail(diagnostics, STATUS_TOOL_FAILED, "cannot %s in %s: %s; TMPDIR chooses the place",
+                action, temporary_root(), strerror(error));
 }
 
 static const char *make_top_folder(Arena *arena) {
@@ -35,12 +41,18 @@ const char *workspace_folder(Workspace *workspace, Arena *arena, Diagnostics *di
     if (workspace->folder)
         path = format_string(arena, "%s/%u", workspace->folder, ++workspace->names_given);
     if (!path || mkdir(path, 0700) != 0) {
-        fail(diagnostics, STATUS_TOOL_FAILED, "cannot make a temporary folder in %s: %s",
-             temporary_root(), strerror(errno));
+        fail_temporary(diagnostics, "make a temporary folder", errno);
         path = NULL;
     }
     pthread_mutex_unlock(&workspace->lock);
     return path;
+}
+
+bool workspace_holds(Workspace *workspace, const char *path) {
+    pthread_mutex_lock(&workspace->lock);
+    bool holds = workspace->folder && slice_starts_with(slice_of(path), workspace->folder);
+    pthread_mutex_unlock(&workspace->lock);
+    return holds;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -54,15 +66,40 @@ void remove_tree(const char *path) {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-void workspace_close(Workspace *workspace) {
-    pthread_mutex_lock(&workspace->lock);
+bool child_has_ended(pid_t child) {
+    siginfo_t ended = {0};
+    return waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid;
+}
+
+enum { PAUSE_MICROSECONDS = 10000, MOST_PAUSES = 100 };
+
+// A compiler that is asked to end removes what it has half written. It gets a second for that.
+static void end_children(Workspace *workspace) {
+    int pauses = 0;
+    VEC_EACH (child, &workspace->children)
+        kill(-*child, SIGTERM);
     VEC_EACH (child, &workspace->children) {
+        while (!child_has_ended(*child) && pauses++ < MOST_PAUSES)
+            usleep(PAUSE_MICROSECONDS);
         kill(-*child, SIGKILL);
         waitpid(*child, NULL, 0);
     }
+    workspace->children.count = 0;
+}
+
+void workspace_close(Workspace *workspace) {
+    pthread_mutex_lock(&workspace->lock);
+    end_children(workspace);
     VEC_EACH (path, &workspace->partial_outputs)
         unlink(*path);
-    if (workspace->folder)
+    // A grandchild that is still dying may add a file.
+    for (int pauses = 0; workspace->folder && pauses < MOST_PAUSES; pauses++) {
         remove_tree(workspace->folder);
+        if (access(workspace->folder, F_OK) != 0)
+            break;
+        usleep(PAUSE_MICROSECONDS);
+    }
+    workspace->partial_outputs.count = 0;
+    workspace->folder = NULL;
     arena_free(&workspace->arena);
 }

@@ -5,6 +5,7 @@
 #include "support/diagnostics.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -12,14 +13,25 @@ typedef struct {
     Arena arena;
     const char *folder; // made on first use
     uint32_t names_given;
-    Strings partial_outputs; // half-written files beside their destinations
-    VEC(pid_t) children;     // each leads a process group
+    Strings partial_outputs;  // half-written files beside their destinations
+    VEC(pid_t) children;      // each leads a process group
+    uint32_t tool_seconds;    // how long a tool may run; 0 for no limit
+    atomic_size_t input_size; // of all inputs found so far: more input may take more memory
 } Workspace;
 
 void workspace_init(Workspace *workspace);
 
 // A new, empty temporary folder, or NULL after an error.
 const char *workspace_folder(Workspace *workspace, Arena *arena, Diagnostics *diagnostics);
+
+// Whether a path is in one of those folders.
+bool workspace_holds(Workspace *workspace, const char *path);
+
+// "cannot ACTION in /tmp: ...", for an errno value. Returns false.
+bool fail_temporary(Diagnostics *diagnostics, const char *action, int error);
+
+// It stays a zombie, so that its id cannot be reused while its group may still be signalled.
+bool child_has_ended(pid_t child);
 
 // Removes a folder and all in it. Links are not followed.
 void remove_tree(const char *path);

@@ -14,6 +14,7 @@
 // Build tools put their own text before a line, so lines are known by phrases and not by starts.
 #include "toolchain/ptxas_log.h"
 
+#include "support/lists.h"
 #include "toolchain/saved_text.h"
 
 // What one run of a tool has said so far.
@@ -32,6 +33,8 @@ typedef struct {
     NameMap run_of_job;
     Run *run; // of the line being read
     bool found_figures;
+    IdVec targets;      // the different ones so far
+    const char *excess; // what there is too much of, or NULL
 } Reader;
 
 static LogEntry *entry_at(const Reader *reader, uint32_t index) {
@@ -49,8 +52,20 @@ static uint32_t find_entry(const PtxasLog *log, Slice name, Target target) {
     return NONE;
 }
 
+static void check_limits(Reader *reader, Slice name, Target target) {
+    IdVec *targets = &reader->targets;
+    uint32_t key = target.number << 8 | (unsigned char)target.suffix;
+    if (!list_contains((IdList){targets->items, targets->count}, key))
+        VEC_PUSH(reader->arena, targets, key);
+    if (targets->count > LOG_TARGET_LIMIT)
+        reader->excess = format_string(reader->arena, "%d architectures", LOG_TARGET_LIMIT);
+    if (name.length > NAME_LENGTH_LIMIT)
+        reader->excess = format_string(reader->arena, "%d characters in a name", NAME_LENGTH_LIMIT);
+}
+
 static uint32_t add_entry(Reader *reader, Slice name, Target target) {
     PtxasLog *log = reader->log;
+    check_limits(reader, name, target);
     const char *copy = slice_copy(reader->arena, name);
     uint32_t *latest = name_map_slot(reader->arena, &log->latest, slice_of(copy));
     VEC_PUSH(reader->arena, &log->entries,
@@ -194,34 +209,42 @@ static void read_line(Reader *reader, Slice line) {
         *run = new_run(reader);
 }
 
-static bool read_log(Arena *arena, PtxasLog *log, Slice text) {
-    Reader reader = {.arena = arena, .log = log};
-    for (Slice line; slice_next(&text, '\n', &line);) {
-        uint32_t *index = name_map_slot(arena, &reader.run_of_job, job_prefix(line));
+// Returns the number of the line at which it stopped.
+static uint32_t read_log(Reader *reader, Slice text) {
+    uint32_t number = 0;
+    for (Slice line; !reader->excess && slice_next(&text, '\n', &line); number++) {
+        uint32_t *index = name_map_slot(reader->arena, &reader->run_of_job, job_prefix(line));
         if (*index == NONE) {
-            *index = reader.runs.count;
-            VEC_PUSH(arena, &reader.runs, new_run(&reader));
+            *index = reader->runs.count;
+            VEC_PUSH(reader->arena, &reader->runs, new_run(reader));
         }
-        reader.run = &reader.runs.items[*index];
-        read_line(&reader, line);
+        reader->run = &reader->runs.items[*index];
+        read_line(reader, line);
+        if (MAX(reader->runs.count, reader->log->entries.count) > LOG_ENTRY_LIMIT)
+            reader->excess = format_string(reader->arena, "%d functions or jobs", LOG_ENTRY_LIMIT);
     }
-    return reader.found_figures;
+    return number;
 }
 
 PtxasLog ptxas_log_parse(Arena *arena, Slice text) {
     PtxasLog log = {0};
-    read_log(arena, &log, text);
-    return log;
+    Reader reader = {.arena = arena, .log = &log};
+    read_log(&reader, text);
+    return reader.excess ? (PtxasLog){0} : log;
 }
 
 bool ptxas_log_add_saved(Arena *arena, PtxasLog *log, const char *name, Slice bytes,
                          Diagnostics *diagnostics) {
-    bool has_figures = read_log(arena, log, single_spaced(arena, saved_text(arena, bytes)));
-    if (!has_figures)
+    Reader reader = {.arena = arena, .log = log};
+    uint32_t line = read_log(&reader, single_spaced(arena, saved_text(arena, bytes)));
+    if (reader.excess)
+        diagnose(diagnostics, SEVERITY_ERROR, format_string(arena, "%s:%u", name, line),
+                 "this log is past the limit of %s", reader.excess);
+    else if (!reader.found_figures)
         diagnose(diagnostics, SEVERITY_ERROR, name,
                  "there are no ptxas figures in it; build with -Xptxas -v, and save standard "
                  "error too (2>&1)");
-    return has_figures;
+    return reader.found_figures && !reader.excess;
 }
 
 bool looks_like_log(Slice text) {

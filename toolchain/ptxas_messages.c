@@ -31,7 +31,7 @@ bool relay_ptxas_messages(const PtxFile *file, const Module *module, Slice outpu
                           Diagnostics *diagnostics) {
     const Source *source = &file->source;
     uint32_t lines_before = source_line(source, module->span.begin) - 1;
-    uint32_t shown[SEVERITY_ERROR + 1] = {0};
+    uint32_t shown[SEVERITY_COUNT] = {0};
     for (Slice line; slice_next(&output, '\n', &line);) {
         Slice message = line;
         Severity severity;
@@ -47,5 +47,11 @@ bool relay_ptxas_messages(const PtxFile *file, const Module *module, Slice outpu
         else
             diagnose(diagnostics, severity, source->name, "ptxas: %.*s", SLICE_ARG(message));
     }
+    uint32_t hidden = 0;
+    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++)
+        hidden += shown[severity] - MIN(shown[severity], MOST_MESSAGES);
+    if (hidden)
+        diagnose(diagnostics, SEVERITY_NOTE, source->name, "%u more message%s from ptxas not shown",
+                 hidden, plural(hidden));
     return shown[SEVERITY_ERROR] > 0;
 }

@@ -115,9 +115,15 @@ static bool run(const char *const *arguments, Workspace *workspace, Arena *arena
         command_add(arena, &command, *argument);
     if (!process_run(workspace, arena, &command, &outcome, diagnostics))
         return false;
+    if (outcome.exit_code != 0)
+        return fail(diagnostics, STATUS_TOOL_FAILED, "%s failed with exit code %d: %.*s",
+                    arguments[0], outcome.exit_code, SLICE_ARG(slice_trim(outcome.err)));
     *sass = sass_parse(arena, outcome.out);
-    return outcome.exit_code == 0 || fail(diagnostics, STATUS_TOOL_FAILED, "%s failed: %.*s",
-                                          arguments[0], SLICE_ARG(slice_trim(outcome.err)));
+    // A module with no functions still has a heading.
+    return sass->count || slice_contains(outcome.out, ".elftype") ||
+           slice_contains(outcome.out, ".headerflags") ||
+           fail(diagnostics, STATUS_TOOL_FAILED, "%s printed no listing; is it nvdisasm?",
+                arguments[0]);
 }
 
 // nvdisasm gives lines or live registers, but not both, so two listings are joined by address.

@@ -1,0 +1,132 @@
+// One target for each kind of text that ptxlive parses. Each goes on as the commands would.
+#include "driver/explain.h"
+#include "driver/logged.h"
+#include "driver/pairing.h"
+#include "driver/saved.h"
+#include "driver/trend.h"
+#include "parser/parse.h"
+#include "report/explain_view.h"
+#include "report/views.h"
+#include "results/annotation_json.h"
+#include "results/comparison_json.h"
+#include "results/explanation_json.h"
+#include "rewrite/rewriter.h"
+#include "tests/fuzz/trial.h"
+#include "toolchain/ptxas_messages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Drivers read their inputs from a path, so the bytes go into a file in memory. Returns it, to
+// close.
+static int as_input(Trial *trial, InputKind kind, Input *input) {
+    int file = memfd_create("input", MFD_CLOEXEC);
+    require(write(file, trial->bytes.data, trial->bytes.length) == (ssize_t)trial->bytes.length,
+            "the input can be stored");
+    *input = (Input){.kind = kind,
+                     .name = "input",
+                     .path = format_string(&trial->arena, "/proc/self/fd/%d", file)};
+    return file;
+}
+
+static void show_diff(Trial *trial, const Report *old, const Report *new) {
+    Diff diff = {.old_title = "old", .new_title = "new"};
+    pair_functions(&trial->arena, old, new, true, &diff);
+    VEC_EACH (pair, &diff.pairs)
+        judge_pair(&trial->arena, pair);
+    print_diff(&trial->terminal, &diff);
+    trial_json(trial, diff_to_json(&diff));
+}
+
+void fuzz_ptx(Trial *trial) {
+    Report report = trial_measure(trial, trial->bytes, (Detail){.listing = true});
+    if (!report.count)
+        return;
+    trial_show(trial, &report);
+    print_annotated(&trial->terminal, &report, VIEW_PTX);
+    trial_json(trial, annotation_to_json(&report, false));
+    terminal_print(&trial->terminal, PLAIN, "%zu", cfg_to_dot(&trial->arena, &report).length);
+
+    Input input;
+    int file = as_input(trial, INPUT_PTX, &input);
+    Report explained = explain_inputs(&trial->session, &(Inputs){&input, 1, 1});
+    close(file);
+    print_explanations(&trial->terminal, &explained, true);
+    trial_json(trial, explanations_to_json(&explained));
+}
+
+void fuzz_script(Trial *trial) {
+    enum { MOST_STEPS = 8, LARGEST_COUNT = 16 }; // Steps multiply, and huge code makes runs slow.
+    Script script = {0};
+    if (!script_parse(&trial->arena, "steps", trial->bytes, &script, &trial->diagnostics))
+        return;
+    script.count = MIN(script.count, MOST_STEPS);
+    VEC_EACH (step, &script)
+        if (step->kind == STEP_PREFETCH)
+            step->count = MIN(step->count, LARGEST_COUNT);
+    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", fixed_ptx(), &trial->diagnostics);
+    RewriteOptions options = {.force = trial->bytes.length % 4 == 0, .dynamic_shared = UNKNOWN};
+    Rewrite rewrite = rewrite_file(&trial->arena, file, &script, &options, &trial->diagnostics);
+    VEC_EACH (diagnostic, &trial->diagnostics.list)
+        if (slice_starts_with(slice_of(diagnostic->message), "internal error")) {
+            diagnostics_flush(&trial->diagnostics, stderr, false);
+            require(false, "a step is refused, or gives valid PTX");
+        }
+    arena_free(&rewrite.storage);
+}
+
+// With and without a launch, which makes the occupancy be worked out anew.
+static void show_saved(Trial *trial, InputKind kind) {
+    Input input;
+    int file = as_input(trial, kind, &input);
+    Report reports[2] = {0};
+    for (uint32_t i = 0; i < COUNT_OF(reports); i++) {
+        Measurement measurement;
+        measurement_init(&measurement);
+        measure_saved(&trial->session, &input, &measurement);
+        measurement_collect(&trial->session, &measurement, &reports[i]);
+        if (!reports[i].count)
+            break;
+        trial_show(trial, &reports[i]);
+        Settings *settings = &trial->session.settings;
+        settings->block[0] = 96;
+        settings->block[1] = settings->block[2] = 1;
+    }
+    close(file);
+    show_diff(trial, &reports[0], &reports[1]);
+}
+
+void fuzz_report(Trial *trial) {
+    show_saved(trial, INPUT_REPORT);
+}
+
+// A log is an input by itself, gives its figures to PTX, and is what a failed ptxas prints.
+void fuzz_log(Trial *trial) {
+    static const char ptx[] =
+        ".version 8.0\n.target sm_80\n.entry k() { ret; }\n.func f() { ret; }";
+    show_saved(trial, INPUT_LOG);
+    PtxasLog log = ptxas_log_parse(&trial->arena, trial->bytes);
+    trial->session.log = &log;
+    Report report = trial_measure(trial, slice_of(ptx), (Detail){0});
+    trial_show(trial, &report);
+    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", slice_of(ptx), &trial->diagnostics);
+    relay_ptxas_messages(file, file->modules.items[0], trial->bytes, &trial->diagnostics);
+}
+
+void fuzz_sass(Trial *trial) {
+    static const char ptx[] = ".version 8.0\n.target sm_80\n.entry k()\n{\nret;\n}\n";
+    Sass sass = sass_parse(&trial->arena, trial->bytes);
+    if (!sass.count)
+        return;
+    const SassFunction *ends[] = {sass.items, &VEC_LAST(&sass)};
+    MachineCode machines[COUNT_OF(ends)];
+    Report reports[COUNT_OF(ends)];
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        machines[i] = (MachineCode){ends[i], sass_load_batches(&trial->arena, ends[i])};
+        reports[i] = trial_measure(trial, slice_of(ptx), (Detail){.listing = true});
+        reports[i].items[0].functions.items[0].machine = &machines[i];
+    }
+    print_annotated(&trial->terminal, reports, VIEW_SASS);
+    trial_json(trial, annotation_to_json(reports, true));
+    show_diff(trial, &reports[0], &reports[1]);
+}
