@@ -31,6 +31,7 @@ typedef struct {
     Lists users;    // read it before overwriting it: use[B]
     Lists killers;  // certainly overwrite it: def[B]
     Lists definers; // may write it
+    bool *is_parameter;
 
     // For the value being solved, the blocks where it is...
     SparseSet killed;
@@ -107,10 +108,10 @@ static void pass_on(Solver *s, uint32_t block) {
 }
 
 // The forward walk.
-static void find_where_reached(Solver *s, uint32_t value, bool is_parameter) {
+static void find_where_reached(Solver *s, uint32_t value) {
     set_clear(&s->reached);
     set_clear(&s->leaving);
-    if (is_parameter && set_has(&s->needed, 0))
+    if (s->is_parameter[value] && set_has(&s->needed, 0))
         set_add(&s->reached, 0);
     EACH_ID (block, lists_at(s->definers, value))
         pass_on(s, block);
@@ -118,16 +119,19 @@ static void find_where_reached(Solver *s, uint32_t value, bool is_parameter) {
         pass_on(s, block);
 }
 
-static void solve_value(Solver *s, uint32_t value, bool is_parameter) {
-    uint32_t first_stage = is_parameter ? 0 : NONE;
+static uint32_t first_stage_of(const Solver *s, uint32_t value) {
+    uint32_t first_stage = s->is_parameter[value] ? 0 : NONE;
     EACH_ID (block, lists_at(s->definers, value))
         first_stage = MIN(first_stage, s->cfg->stage[block]);
+    return first_stage;
+}
 
+static void solve_value(Solver *s, uint32_t value) {
     // In compiled code a definition nearly always comes first, and the second walk would cut
     // nothing.
     const SparseSet *entering = &s->needed;
-    if (!find_where_needed(s, value, first_stage)) {
-        find_where_reached(s, value, is_parameter);
+    if (!find_where_needed(s, value, first_stage_of(s, value))) {
+        find_where_reached(s, value);
         entering = &s->reached;
     }
 
@@ -192,23 +196,27 @@ static void solve_instructions(Solver *s, const Liveness *liveness) {
     }
 }
 
-Liveness liveness_solve(Arena *arena, const Cfg *cfg, const Accesses *accesses) {
-    Arena scratch = {0};
-    Solver s = {.arena = &scratch,
+static Solver solver_new(Arena *scratch, const Cfg *cfg, const Accesses *accesses) {
+    Solver s = {.arena = scratch,
                 .cfg = cfg,
                 .accesses = accesses,
-                .killed = set_new(&scratch, cfg->count),
-                .needed = set_new(&scratch, cfg->count),
-                .reached = set_new(&scratch, cfg->count),
-                .leaving = set_new(&scratch, cfg->count)};
+                .is_parameter = ARENA_ARRAY(scratch, bool, accesses->value_count),
+                .killed = set_new(scratch, cfg->count),
+                .needed = set_new(scratch, cfg->count),
+                .reached = set_new(scratch, cfg->count),
+                .leaving = set_new(scratch, cfg->count)};
     summarize_blocks(&s);
-
-    bool *is_parameter = ARENA_ARRAY(&scratch, bool, accesses->value_count);
     EACH_ID (value, accesses->at_entry)
-        is_parameter[value] = true;
+        s.is_parameter[value] = true;
+    return s;
+}
+
+Liveness liveness_solve(Arena *arena, const Cfg *cfg, const Accesses *accesses) {
+    Arena scratch = {0};
+    Solver s = solver_new(&scratch, cfg, accesses);
     for (uint32_t value = 0; value < accesses->value_count; value++)
         if (lists_at(s.users, value).count) // Most values never leave their block.
-            solve_value(&s, value, is_parameter[value]);
+            solve_value(&s, value);
     Liveness liveness = {.live_in = lists_group(arena, &s.live_in, cfg->count),
                          .live_out = lists_group(arena, &s.live_out, cfg->count)};
 
@@ -217,6 +225,18 @@ Liveness liveness_solve(Arena *arena, const Cfg *cfg, const Accesses *accesses) 
     liveness.dying = lists_group(arena, &s.dying, accesses->ends.count);
     arena_free(&scratch);
     return liveness;
+}
+
+bool liveness_fits(const Cfg *cfg, const Accesses *accesses, uint64_t most_pairs) {
+    Arena scratch = {0};
+    Solver s = solver_new(&scratch, cfg, accesses);
+    uint64_t pairs = 0;
+    for (uint32_t value = 0; value < accesses->value_count && pairs <= most_pairs; value++) {
+        find_where_needed(&s, value, first_stage_of(&s, value));
+        pairs += MAX(s.needed.count, s.leaving.count);
+    }
+    arena_free(&scratch);
+    return pairs <= most_pairs;
 }
 
 void live_before(const Cfg *cfg, const Liveness *liveness, uint32_t instruction, SparseSet *live) {

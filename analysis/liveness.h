@@ -14,6 +14,9 @@ typedef struct {
 
 Liveness liveness_solve(Arena *arena, const Cfg *cfg, const Accesses *accesses);
 
+// Whether solving would visit at most so many pairs of a value and a block. It stores none of them.
+bool liveness_fits(const Cfg *cfg, const Accesses *accesses, uint64_t most_pairs);
+
 // Turns the set that is live before an instruction into the set that is live after it.
 static inline void liveness_step(const Liveness *liveness, uint32_t instruction, SparseSet *live) {
     EACH_ID (value, lists_at(liveness->dying, instruction))

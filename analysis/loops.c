@@ -11,8 +11,9 @@ typedef struct {
     Arena *arena;
     const Cfg *cfg;
     Loops loops;
-    uint32_t *collapsed; // union-find: the outermost header found so far
-    IdVec *side_entries; // for a header: blocks outside that jump into its body
+    uint32_t *collapsed;    // union-find: the outermost header found so far
+    IdVec *side_entries;    // for a header: blocks outside that jump into its body
+    uint32_t *last_entered; // so that a block is listed once for each header
     IdVec pending;
     Loop loop; // the one in hand, which will be the next in the list
 } Finder;
@@ -31,7 +32,9 @@ static void absorb(Finder *finder, uint32_t block) {
         return;
     if (!is_below(finder->cfg, block, loop->header)) {
         loop->is_irreducible = true;
-        VEC_PUSH(finder->arena, &finder->side_entries[loop->header], block);
+        if (finder->last_entered[block] != loop->header)
+            VEC_PUSH(finder->arena, &finder->side_entries[loop->header], block);
+        finder->last_entered[block] = loop->header;
         return;
     }
     if (loops->innermost[block] == NONE) {
@@ -70,6 +73,7 @@ Loops loops_build(Arena *arena, const Cfg *cfg) {
                      .cfg = cfg,
                      .loops.innermost = none_array(arena, cfg->count),
                      .collapsed = none_array(arena, cfg->count),
+                     .last_entered = none_array(arena, cfg->count),
                      .side_entries = ARENA_ARRAY(arena, IdVec, cfg->count)};
     // Postorder visits a block after everything below it.
     for (uint32_t rank = cfg->order.count; rank-- > 0;)

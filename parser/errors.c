@@ -49,6 +49,8 @@ static bool report_bad_token(Parser *p) {
         parse_error(p, span, "this string is never closed");
     else if (p->token.kind == TOKEN_STRAY_CHARACTER && slice_is(text, "#"))
         parse_error(p, span, "PTX has no preprocessor; run the file through cpp first");
+    else if (p->token.kind == TOKEN_STRAY_CHARACTER && slice_is(text, "\033"))
+        parse_error(p, span, "this is a terminal's colour code; save the PTX without colours");
     else if (p->token.kind == TOKEN_STRAY_CHARACTER)
         parse_error(p, span, "stray character '%.*s' (byte 0x%02x)", SLICE_ARG(text),
                     (unsigned char)text.data[0]);

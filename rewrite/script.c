@@ -242,7 +242,7 @@ bool script_parse(Arena *arena, const char *name, Slice text, Script *script,
     if (text.length > SCRIPT_SIZE_LIMIT)
         return fail(diagnostics, STATUS_BAD_CALL, "%s is past the limit of %d MiB for a script",
                     name, SCRIPT_SIZE_LIMIT / MEBIBYTE);
-    Source source = source_new(arena, name, without_bom(decode_text(arena, text)));
+    Source source = source_new(arena, name, saved_text(arena, text));
     Slice rest = source.text;
     uint32_t errors = 0;
     for (Slice line; errors < MOST_ERRORS && slice_next(&rest, '\n', &line);) {

@@ -10,7 +10,7 @@ enum {
     NAME_LENGTH_LIMIT = 100000,
 
     // PTX
-    MODEL_SIZE_LIMIT = 1024 * MEBIBYTE, // of one file, parsed
+    MODEL_SIZE_LIMIT = 1280 * MEBIBYTE, // of one file, parsed
     SCOPE_DEPTH_LIMIT = 2500,           // ptxas gives up earlier
     EXPRESSION_DEPTH_LIMIT = 30000,     // entries on the parser's stack
     RANGE_NAME_LIMIT = 256,             // a range's name is repeated for each of its members

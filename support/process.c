@@ -144,5 +144,9 @@ bool process_run(Workspace *workspace, Arena *arena, const Command *command, Out
     if (WIFSIGNALED(status))
         return fail(diagnostics, STATUS_TOOL_FAILED, "%s was ended by signal %d (%s)", program,
                     WTERMSIG(status), strsignal(WTERMSIG(status)));
+    // On a full disk, ptxas and cuobjdump write a part of their output and report success.
+    if (!command->inherit_output && workspace_is_full(workspace))
+        return fail_temporary(diagnostics, format_string(arena, "run %s", path_base(program)),
+                              ENOSPC);
     return true;
 }

@@ -70,6 +70,25 @@ Slice without_bom(Slice text) {
     return slice_starts_with(text, "\xef\xbb\xbf") ? slice_from(text, 3) : text;
 }
 
+// Cuts off what follows an escape character: "[1;31m", "[K" or "(B".
+static Slice after_escape(Slice rest) {
+    size_t length = slice_starts_with(rest, "[") ? 1 : 0;
+    while (length < rest.length && rest.data[length] >= ' ' && rest.data[length] < '@')
+        length++;
+    bool has_last = length < rest.length && rest.data[length] != '\n';
+    return slice_from(rest, length + has_last);
+}
+
+Slice saved_text(Arena *arena, Slice bytes) {
+    Slice rest = without_bom(decode_text(arena, bytes));
+    if (!slice_contains(rest, "\033"))
+        return rest;
+    Buffer text = {.arena = arena};
+    for (Slice plain; slice_next(&rest, '\033', &plain); rest = after_escape(rest))
+        buffer_add(&text, plain);
+    return buffer_slice(&text);
+}
+
 // Controls start escape sequences or move the cursor. The others break the line, or reorder what
 // follows them on it.
 static bool steers_terminal(uint32_t code) {

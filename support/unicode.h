@@ -10,6 +10,9 @@ Slice decode_text(Arena *arena, Slice bytes);
 // Drops a leading UTF-8 byte order mark.
 Slice without_bom(Slice text);
 
+// The same lines as UTF-8, with no byte order mark and no colour codes.
+Slice saved_text(Arena *arena, Slice bytes);
+
 // Valid UTF-8 with the same meaning: a stray byte is read as Latin-1.
 const char *valid_utf8(Arena *arena, Slice text);
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ static const char *temporary_root(void) {
 }
 
 bool fail_temporary(Diagnostics *diagnostics, const char *action, int error) {
-    return fail(diagnostics, STATUS_TOOL_FAILED, "cannot %s in %s: %s; TMPDIR chooses the place",
+    return fail(diagnostics, STATUS_TOOL_FAILED, "cannot %s in %s: %s; TMPDIR chooses that folder",
                 action, temporary_root(), strerror(error));
 }
 
@@ -53,6 +54,14 @@ bool workspace_holds(Workspace *workspace, const char *path) {
     bool holds = workspace->folder && slice_starts_with(slice_of(path), workspace->folder);
     pthread_mutex_unlock(&workspace->lock);
     return holds;
+}
+
+bool workspace_is_full(Workspace *workspace) {
+    struct statvfs disk;
+    pthread_mutex_lock(&workspace->lock);
+    bool is_known = workspace->folder && statvfs(workspace->folder, &disk) == 0 && disk.f_blocks;
+    pthread_mutex_unlock(&workspace->lock);
+    return is_known && (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) == 0;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

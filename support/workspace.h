@@ -27,6 +27,9 @@ const char *workspace_folder(Workspace *workspace, Arena *arena, Diagnostics *di
 // Whether a path is in one of those folders.
 bool workspace_holds(Workspace *workspace, const char *path);
 
+// Whether their disk has no room left.
+bool workspace_is_full(Workspace *workspace);
+
 // "cannot ACTION in /tmp: ...", for an errno value. Returns false.
 bool fail_temporary(Diagnostics *diagnostics, const char *action, int error);
 

@@ -53,6 +53,8 @@ bool dump_scan(Arena *arena, PtxDump *dump, bool is_complete, Diagnostics *diagn
     if (!file_map(dump->path, &whole, diagnostics))
         return false;
     Slice rest = slice_from(whole, dump->scanned);
+    if (!is_complete && rest.length > SOURCE_SIZE_LIMIT) // It may be printing without end.
+        rest.length = 0;
     for (bool more = slice_skip_past(&rest, banner); more;) {
         Slice image = rest;
         more = slice_skip_past(&rest, banner);
@@ -86,6 +88,18 @@ bool dump_prepare(Workspace *workspace, Arena *arena, const char *name, const ch
     return file_write(workspace, dump->path, slice_of(""), diagnostics);
 }
 
+// A cubin gives no output at all, and an archive of host code only the names of its members.
+static bool check_output(const PtxDump *dump, Arena *scratch, Diagnostics *diagnostics) {
+    enum { HEAD = 4096 };
+    Slice head;
+    if (!file_read_part(scratch, dump->path, 0, HEAD, &head, diagnostics))
+        return false;
+    return !slice_trim(head).length || slice_contains(head, "Fatbin ") ||
+           slice_contains(head, "member ") ||
+           fail(diagnostics, STATUS_TOOL_FAILED, "%s printed no device code; is it cuobjdump?",
+                dump->command.arguments.items[0]);
+}
+
 bool dump_write(Workspace *workspace, const char *name, const PtxDump *dump,
                 Diagnostics *diagnostics) {
     Arena scratch = {0};
@@ -97,8 +111,9 @@ bool dump_write(Workspace *workspace, const char *name, const PtxDump *dump,
         diagnose(diagnostics, SEVERITY_ERROR, name,
                  "cuobjdump cannot read it; it may be damaged, or from a newer toolkit: %.*s",
                  SLICE_ARG(slice_trim(outcome.err)));
+    is_sound = ran && is_sound && check_output(dump, &scratch, diagnostics);
     arena_free(&scratch);
-    return ran && is_sound;
+    return is_sound;
 }
 
 bool cuobjdump_ptx(Workspace *workspace, Arena *arena, const char *name, const char *path,

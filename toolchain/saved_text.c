@@ -1,26 +1,5 @@
 #include "toolchain/saved_text.h"
 
-#include "support/unicode.h"
-
-// Cuts off what follows an escape character: "[1;31m", "[K" or "(B".
-static Slice after_escape(Slice rest) {
-    size_t length = slice_starts_with(rest, "[") ? 1 : 0;
-    while (length < rest.length && rest.data[length] >= ' ' && rest.data[length] < '@')
-        length++;
-    bool has_last = length < rest.length && rest.data[length] != '\n';
-    return slice_from(rest, length + has_last);
-}
-
-Slice saved_text(Arena *arena, Slice bytes) {
-    Slice rest = without_bom(decode_text(arena, bytes));
-    if (!slice_contains(rest, "\033"))
-        return rest;
-    Buffer text = {.arena = arena};
-    for (Slice plain; slice_next(&rest, '\033', &plain); rest = after_escape(rest))
-        buffer_add(&text, plain);
-    return buffer_slice(&text);
-}
-
 Slice single_spaced(Arena *arena, Slice text) {
     char *result = arena_alloc(arena, text.length + 1);
     size_t length = 0;

@@ -1,10 +1,7 @@
 // A tool's output as it comes back from a terminal, an IDE or a CI server.
 #pragma once
 
-#include "support/text.h"
-
-// The same lines as UTF-8, with no byte order mark and no colour codes.
-Slice saved_text(Arena *arena, Slice bytes);
+#include "support/unicode.h"
 
 // With each run of spaces, tabs and no-break spaces as one space.
 Slice single_spaced(Arena *arena, Slice text);

@@ -29,6 +29,11 @@ static int as_input(Trial *trial, InputKind kind, Input *input) {
     return file;
 }
 
+// Printing takes a hundred times as long as reading a log or a listing, so only some inputs go on.
+static bool goes_on(const Trial *trial) {
+    return hash_slice(trial->bytes) % 16 == 0;
+}
+
 static void show_diff(Trial *trial, const Report *old, const Report *new) {
     Diff diff = {.old_title = "old", .new_title = "new"};
     pair_functions(&trial->arena, old, new, true, &diff);
@@ -36,6 +41,39 @@ static void show_diff(Trial *trial, const Report *old, const Report *new) {
         judge_pair(&trial->arena, pair);
     print_diff(&trial->terminal, &diff);
     trial_json(trial, diff_to_json(&diff));
+}
+
+static void apply_steps(Trial *trial, Slice ptx, const Script *script, bool force) {
+    Diagnostics said = {.arena = &trial->arena};
+    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", ptx, &said);
+    RewriteOptions options = {.force = force, .dynamic_shared = UNKNOWN};
+    Rewrite rewrite = rewrite_file(&trial->arena, file, script, &options, &said);
+    arena_free(&rewrite.storage);
+    diagnostics_merge(&trial->diagnostics, &said);
+    VEC_EACH (diagnostic, &said.list)
+        if (slice_starts_with(slice_of(diagnostic->message), "internal error")) {
+            diagnostics_flush(&said, stderr, false);
+            require(false, "a step is refused, or gives valid PTX");
+        }
+}
+
+// The text's length chooses, so that any mutation may try another step.
+static void apply_some_step(Trial *trial) {
+    static const char *const steps[] = {"barrier free every 1 loads",
+                                        "batch 2",
+                                        "prefetch 2",
+                                        "prefetch 2 grouped barrier",
+                                        "remat 2",
+                                        "block 32\ndemote 2",
+                                        "block 32\nlocal to shared",
+                                        "local to registers",
+                                        "nounroll\nlimit registers 32\nspill to shared",
+                                        "assume small-angles",
+                                        "move 15 before 13"};
+    Script script = {0};
+    script_parse(&trial->arena, "steps", slice_of(steps[trial->bytes.length % COUNT_OF(steps)]),
+                 &script, &trial->diagnostics);
+    apply_steps(trial, trial->bytes, &script, false);
 }
 
 void fuzz_ptx(Trial *trial) {
@@ -53,6 +91,7 @@ void fuzz_ptx(Trial *trial) {
     close(file);
     print_explanations(&trial->terminal, &explained, true);
     trial_json(trial, explanations_to_json(&explained));
+    apply_some_step(trial);
 }
 
 void fuzz_script(Trial *trial) {
@@ -64,15 +103,7 @@ void fuzz_script(Trial *trial) {
     VEC_EACH (step, &script)
         if (step->kind == STEP_PREFETCH)
             step->count = MIN(step->count, LARGEST_COUNT);
-    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", fixed_ptx(), &trial->diagnostics);
-    RewriteOptions options = {.force = trial->bytes.length % 4 == 0, .dynamic_shared = UNKNOWN};
-    Rewrite rewrite = rewrite_file(&trial->arena, file, &script, &options, &trial->diagnostics);
-    VEC_EACH (diagnostic, &trial->diagnostics.list)
-        if (slice_starts_with(slice_of(diagnostic->message), "internal error")) {
-            diagnostics_flush(&trial->diagnostics, stderr, false);
-            require(false, "a step is refused, or gives valid PTX");
-        }
-    arena_free(&rewrite.storage);
+    apply_steps(trial, fixed_ptx(), &script, trial->bytes.length % 4 == 0);
 }
 
 // With and without a launch, which makes the occupancy be worked out anew.
@@ -104,19 +135,26 @@ void fuzz_report(Trial *trial) {
 void fuzz_log(Trial *trial) {
     static const char ptx[] =
         ".version 8.0\n.target sm_80\n.entry k() { ret; }\n.func f() { ret; }";
+    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", slice_of(ptx), &trial->diagnostics);
+    relay_ptxas_messages(file, file->modules.items[0], trial->bytes, &trial->diagnostics);
+    PtxasLog log = {0};
+    if (!ptxas_log_add_saved(&trial->arena, &log, "log", trial->bytes, &trial->diagnostics))
+        return;
+    report_from_log(&trial->arena, "log", &log, &(Targets){0});
+    if (!goes_on(trial))
+        return;
     show_saved(trial, INPUT_LOG);
-    PtxasLog log = ptxas_log_parse(&trial->arena, trial->bytes);
     trial->session.log = &log;
     Report report = trial_measure(trial, slice_of(ptx), (Detail){0});
     trial_show(trial, &report);
-    const PtxFile *file = ptx_parse(&trial->arena, "k.ptx", slice_of(ptx), &trial->diagnostics);
-    relay_ptxas_messages(file, file->modules.items[0], trial->bytes, &trial->diagnostics);
 }
 
 void fuzz_sass(Trial *trial) {
     static const char ptx[] = ".version 8.0\n.target sm_80\n.entry k()\n{\nret;\n}\n";
     Sass sass = sass_parse(&trial->arena, trial->bytes);
-    if (!sass.count)
+    VEC_EACH (function, &sass)
+        sass_load_batches(&trial->arena, function);
+    if (!sass.count || !goes_on(trial))
         return;
     const SassFunction *ends[] = {sass.items, &VEC_LAST(&sass)};
     MachineCode machines[COUNT_OF(ends)];
