@@ -1,8 +1,9 @@
-// The machine code that ptxas wrote.
+// Looking into a cubin, which is an ELF file.
 #pragma once
 
-#include "toolchain/ptxas.h"
+#include "support/text.h"
 
-// An error unless the file is whole: ptxas succeeds even if its last writes fail.
-bool cubin_read(Arena *arena, const Ptxas *ptxas, const Assembly *assembly, Slice *cubin,
-                Diagnostics *diagnostics);
+bool is_cubin(Slice bytes);
+
+// Equal for cubins with the same instructions and constants, whatever else they record.
+uint64_t cubin_code_hash(Slice cubin);
