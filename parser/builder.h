@@ -118,7 +118,7 @@ bool skip_top_level(Parser *p);
 Token first_token(const Parser *p); // of the statement being read
 
 // limits.c
-void give_up(Parser *p, Span span, const char *what, int limit, const char *unit);
+void stop_at_limit(Parser *p, Span span, const char *what, int limit, const char *unit);
 void check_model_size(Parser *p, Span span);
 void check_long_token(Parser *p, Token token);
 void check_range_name(Parser *p, Span name);

@@ -60,7 +60,7 @@ static inline int yylex(YYSTYPE *value, Span *span, Parser *p) {
 // Syntax errors go to yyreport_syntax_error, so only a full stack arrives here.
 static void yyerror(Span *span, Parser *p, const char *message) {
     (void)message;
-    give_up(p, *span, "this is nested too deeply: it", EXPRESSION_DEPTH_LIMIT, "open brackets and operators");
+    stop_at_limit(p, *span, "this is nested too deeply: it", EXPRESSION_DEPTH_LIMIT, "open brackets and operators");
 }
 }
 

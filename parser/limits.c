@@ -2,7 +2,7 @@
 #include "parser/builder.h"
 
 // One error says it, and the parser is then led to the end of the text in silence.
-void give_up(Parser *p, Span span, const char *what, int limit, const char *unit) {
+void stop_at_limit(Parser *p, Span span, const char *what, int limit, const char *unit) {
     parse_error(p, span, "%s is past the limit of %d %s", what, limit, unit);
     p->errors = MAX(p->errors, ERROR_LIMIT + 1);
     p->scanner.offset = (uint32_t)p->scanner.text.length;
@@ -12,17 +12,17 @@ void give_up(Parser *p, Span span, const char *what, int limit, const char *unit
 void check_model_size(Parser *p, Span span) {
     size_t size = p->arena->size - p->size_before + p->scratch.size + p->names.local.arena.size;
     if (size > MODEL_SIZE_LIMIT)
-        give_up(p, span, "this file", MODEL_SIZE_LIMIT / MEBIBYTE, "MiB of memory; split it");
+        stop_at_limit(p, span, "this file", MODEL_SIZE_LIMIT / MEBIBYTE, "MiB of memory; split it");
 }
 
 void check_long_token(Parser *p, Token token) {
     if (token.kind == TOKEN_NAME || token.kind == TOKEN_DOT_WORD)
-        give_up(p, token.span, "this name", NAME_LENGTH_LIMIT, "characters");
+        stop_at_limit(p, token.span, "this name", NAME_LENGTH_LIMIT, "characters");
 }
 
 void check_range_name(Parser *p, Span name) {
     if (name.end - name.begin > RANGE_NAME_LIMIT)
-        give_up(p, name, "the name of this range", RANGE_NAME_LIMIT, "characters");
+        stop_at_limit(p, name, "the name of this range", RANGE_NAME_LIMIT, "characters");
 }
 
 void check_instruction_size(Parser *p, Span span) {
@@ -30,13 +30,13 @@ void check_instruction_size(Parser *p, Span span) {
     local->operand_count += p->operands.count;
     local->scope_searches += (uint64_t)p->operands.count * local->first_reference.count;
     if (p->operands.count > OPERAND_LIMIT)
-        give_up(p, span, "this instruction", OPERAND_LIMIT, "operands");
+        stop_at_limit(p, span, "this instruction", OPERAND_LIMIT, "operands");
     else if (local->operand_count > FUNCTION_OPERAND_LIMIT)
-        give_up(p, span, "this function", FUNCTION_OPERAND_LIMIT, "operands");
+        stop_at_limit(p, span, "this function", FUNCTION_OPERAND_LIMIT, "operands");
     else if (local->scope_searches > SCOPE_SEARCH_LIMIT)
-        give_up(p, span, "this function", SCOPE_SEARCH_LIMIT, "operands times open braces");
+        stop_at_limit(p, span, "this function", SCOPE_SEARCH_LIMIT, "operands times open braces");
     else if (p->function->code.count >= INSTRUCTION_LIMIT)
-        give_up(p, span, "this function", INSTRUCTION_LIMIT, "instructions");
+        stop_at_limit(p, span, "this function", INSTRUCTION_LIMIT, "instructions");
 }
 
 // Each use of a table makes an edge for each of its targets.
@@ -49,7 +49,7 @@ void check_jump_tables(Parser *p) {
         if (instruction->opcode->op == OP_BRX)
             targets += function->labels.items[operand_at(instruction, 1)->id].target_count;
         if (targets > JUMP_TARGET_LIMIT) {
-            give_up(p, instruction->span, "this function", JUMP_TARGET_LIMIT, "jump targets");
+            stop_at_limit(p, instruction->span, "this function", JUMP_TARGET_LIMIT, "jump targets");
             return;
         }
     }

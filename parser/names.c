@@ -255,7 +255,7 @@ void open_scope(Parser *p, Span brace) {
     p->scope = p->function->scopes.count - 1;
     p->statement_start = brace.end;
     if (local->first_reference.count > SCOPE_DEPTH_LIMIT)
-        give_up(p, brace, "this is nested too deeply: it", SCOPE_DEPTH_LIMIT, "open braces");
+        stop_at_limit(p, brace, "this is nested too deeply: it", SCOPE_DEPTH_LIMIT, "open braces");
 }
 
 // Says why a name is unknown, if something like it is declared elsewhere in the function.

@@ -65,7 +65,7 @@ void push_name_range(Parser *p, Span stem, uint32_t count) {
     }
     check_range_name(p, stem);
     if (p->operands.count + (uint64_t)count > JUMP_TARGET_LIMIT)
-        give_up(p, stem, "this list", JUMP_TARGET_LIMIT, "jump targets");
+        stop_at_limit(p, stem, "this list", JUMP_TARGET_LIMIT, "jump targets");
     for (uint32_t number = 0; number < count && !p->has_given_up; number++) {
         uint32_t pushed = push_name(p, stem);
         p->operands.items[pushed].id = number;
@@ -80,7 +80,8 @@ uint32_t mark_operands(Parser *p, uint32_t first, uint16_t flags) {
 
 void end_operand(Parser *p, Span operand) {
     if (p->position == GUARD_POSITION - 1)
-        give_up(p, operand, "this instruction", GUARD_POSITION - 1, "operands outside brackets");
+        stop_at_limit(p, operand, "this instruction", GUARD_POSITION - 1,
+                      "operands outside brackets");
     else
         p->position++;
 }

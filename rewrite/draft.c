@@ -98,7 +98,8 @@ bool draft_apply(Arena *arena, const Draft *draft, Edits *edits, uint32_t author
     }
     print(&printer, slice_from(source->text, at), at, false);
     if (printer.out.length > SOURCE_SIZE_LIMIT)
-        return fail(diagnostics, STATUS_BAD_INPUT, "the result would be larger than 1 GiB");
+        return fail(diagnostics, STATUS_BAD_INPUT, "the result would be past the limit of %d MiB",
+                    SOURCE_SIZE_LIMIT / MEBIBYTE);
 
     // The input's warnings have been given once already, so only errors are passed on.
     Diagnostics again = {.arena = arena};

@@ -1,5 +1,6 @@
 #include "toolchain/cubin.h"
 
+#include "support/files.h"
 #include "support/map.h"
 
 #include <elf.h>
@@ -13,6 +14,27 @@ static Slice part_of(Slice whole, uint64_t offset, uint64_t length) {
     return offset <= whole.length && length <= whole.length - offset
                ? (Slice){whole.data + offset, length}
                : slice_of("");
+}
+
+static bool has_table(Slice cubin, uint64_t offset, uint64_t count, uint64_t entry_size) {
+    return part_of(cubin, offset, count * entry_size).length == count * entry_size;
+}
+
+// The tables of sections and of segments come last.
+static bool is_whole(Slice cubin) {
+    Elf64_Ehdr file;
+    memcpy(&file, cubin.data, sizeof file);
+    return file.e_ident[EI_CLASS] != ELFCLASS64 ||
+           (has_table(cubin, file.e_shoff, file.e_shnum, file.e_shentsize) &&
+            has_table(cubin, file.e_phoff, file.e_phnum, file.e_phentsize));
+}
+
+bool cubin_read(Arena *arena, const char *path, Slice *cubin, Diagnostics *diagnostics) {
+    *cubin = slice_of("");
+    if (is_regular_file(path) && !file_read(arena, path, cubin, diagnostics))
+        return false;
+    return (is_cubin(*cubin) && is_whole(*cubin)) ||
+           fail(diagnostics, STATUS_TOOL_FAILED, "ptxas wrote no cubin, or only a part of one");
 }
 
 static Elf64_Shdr section_header(Slice cubin, const Elf64_Ehdr *file, uint32_t index) {

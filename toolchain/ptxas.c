@@ -11,7 +11,7 @@ static const char future_version[] = "99.9";
 
 static bool ask(Workspace *workspace, Arena *arena, const char *path, const char *option,
                 Slice *answer, Diagnostics *diagnostics) {
-    Command command = {0};
+    Command command = {.is_question = true};
     Outcome outcome;
     command_add(arena, &command, path);
     command_add(arena, &command, option);

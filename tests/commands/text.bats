@@ -34,7 +34,7 @@ PTX
 @test "file names, comments and source lines, in each command" {
     hostile_ptx
     for command in report "check --max-registers 1" {explain,annotate,"annotate --view source"}" --no-ptxas" \
-        {"diff --arch sm_90 --arch sm_100","rewrite -e nounroll"}" --no-ptxas"; do
+        {"diff --arch sm_90 --arch sm_100","rewrite -e nounroll","alloc --registers 8 --trace"}" --no-ptxas"; do
         read -ra words <<<"$command"
         shows_safely "${words[@]}" "$HOSTILE.ptx"
         shows_safely "${words[@]}" "$HOSTILE.ptx" --json
