@@ -58,7 +58,8 @@ Report trial_measure(Trial *trial, Slice ptx, Detail detail) {
         return report;
     Measurement measurement;
     measurement_init(&measurement);
-    measure_file(&trial->session, &(Input){.name = "k.ptx"}, file, detail, &measurement);
+    measure_file(&trial->session, &(Input){.name = "k.ptx", .path = ""}, file, detail,
+                 &measurement);
     measurement_collect(&trial->session, &measurement, &report);
     return report;
 }
