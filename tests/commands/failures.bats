@@ -48,7 +48,10 @@ nothing_is_left() {
     same "$(find tmp out -mindepth 1)" ""
     local pid tries
     for pid in $(<pids); do
-        for ((tries = 0; tries < 100; tries++)); do is_running "$pid" && sleep 0.05 || continue 2; done
+        for ((tries = 0; tries < 100; tries++)); do
+            is_running "$pid" || continue 2
+            sleep 0.05
+        done
         echo "process $pid is still running" && return 1
     done
 }
