@@ -1,5 +1,6 @@
 #include "driver/inputs.h"
 
+#include "analysis/liveness.h"
 #include "driver/metadata.h"
 #include "driver/progress.h"
 #include "driver/search.h"
@@ -75,8 +76,9 @@ static void search_file(Search *search) {
     Slice bytes;
     if (path && file_map(path, &bytes, &search->diagnostics)) {
         if (is_binary_container(bytes)) {
+            search->session->workspace->input_size += bytes.length; // Its modules may start early.
             search_binary(search, path);
-        } else {
+        } else if (check_text_size(argument, bytes, &search->diagnostics)) {
             Input input = {.kind = kind_of_text(&scratch, slice_of(argument), bytes),
                            .name = file_display_name(argument),
                            .path = path};
@@ -120,9 +122,11 @@ static void plan_searches(Session *session, const char *argument, EarlyWork *wor
 // --module picks one module of a binary; other inputs have no others to pick from.
 static void collect(Session *session, Search *search, Inputs *inputs) {
     uint32_t wanted = session->settings.module, before = inputs->count;
-    VEC_EACH (input, &search->found)
+    VEC_EACH (input, &search->found) {
+        session->workspace->input_size += input->offset ? input->length : file_size(input->path);
         if (!wanted || input->modules_before + 1 == wanted)
             VEC_PUSH(session->arena, inputs, *input);
+    }
     if (search->found.count && inputs->count == before)
         diagnose(&search->diagnostics, SEVERITY_ERROR, file_display_name(search->argument),
                  "--module %u: its last module is %u", wanted,
@@ -160,6 +164,37 @@ bool input_read(Arena *arena, const Input *input, Slice *bytes, Diagnostics *dia
                          : file_read(arena, input->path, bytes, diagnostics);
 }
 
+// Nearly every function is cleared by its size alone.
+static bool has_bearable_live_sets(const Function *function) {
+    uint64_t registers = function->registers.count, blocks = function->labels.count + 2;
+    if (registers * function->code.count <= LIVE_PAIR_LIMIT)
+        return true;
+    VEC_EACH (instruction, &function->code)
+        blocks += has_traits(instruction, CONTROL);
+    if (registers * blocks <= LIVE_PAIR_LIMIT)
+        return true;
+    Arena scratch = {0};
+    Cfg cfg = cfg_build(&scratch, function);
+    Accesses accesses = register_accesses(&scratch, function, &cfg);
+    bool fits = liveness_fits(&cfg, &accesses, LIVE_PAIR_LIMIT);
+    arena_free(&scratch);
+    return fits;
+}
+
+// Checked here, once, so that no analysis can meet a function that it has no room for.
+static bool check_live_sets(const PtxFile *file, Diagnostics *diagnostics) {
+    VEC_EACH (module, &file->modules)
+        VEC_EACH (function, &(*module)->functions)
+            if (!has_bearable_live_sets(*function)) {
+                diagnose_at(diagnostics, SEVERITY_ERROR, &file->source, (*function)->name_span,
+                            "too many values are live across too many blocks: this function is "
+                            "past the limit of %d pairs of the two",
+                            LIVE_PAIR_LIMIT);
+                return false;
+            }
+    return true;
+}
+
 PtxFile *input_load(Arena *arena, const Input *input, Slice *bytes, Diagnostics *diagnostics) {
     Slice contents;
     if (input->kind != INPUT_PTX) {
@@ -172,7 +207,8 @@ PtxFile *input_load(Arena *arena, const Input *input, Slice *bytes, Diagnostics 
         return NULL;
     if (bytes)
         *bytes = contents;
-    return ptx_parse(arena, input->name, contents, diagnostics);
+    PtxFile *file = ptx_parse(arena, input->name, contents, diagnostics);
+    return file && check_live_sets(file, diagnostics) ? file : NULL;
 }
 
 int64_t dynamic_shared_of(const Settings *settings, const Input *input) {

@@ -49,6 +49,8 @@ static bool report_bad_token(Parser *p) {
         parse_error(p, span, "this string is never closed");
     else if (p->token.kind == TOKEN_STRAY_CHARACTER && slice_is(text, "#"))
         parse_error(p, span, "PTX has no preprocessor; run the file through cpp first");
+    else if (p->token.kind == TOKEN_STRAY_CHARACTER && slice_is(text, "\033"))
+        parse_error(p, span, "this is a terminal's colour code; save the PTX without colours");
     else if (p->token.kind == TOKEN_STRAY_CHARACTER)
         parse_error(p, span, "stray character '%.*s' (byte 0x%02x)", SLICE_ARG(text),
                     (unsigned char)text.data[0]);
@@ -87,7 +89,7 @@ static const char *describe_expected(Parser *p, const char *const *expected, int
 }
 
 void report_syntax_error(Parser *p, const char *const *expected, int count) {
-    if (report_bad_token(p))
+    if (p->has_given_up || report_bad_token(p))
         return;
     Span first = first_token(p).span, previous = p->previous.span;
     Slice found = p->token.kind == TOKEN_END ? slice_of("the end") : text_at(p, p->token.span);
