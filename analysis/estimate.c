@@ -120,7 +120,7 @@ static Need need_with_calls(const EstimateQuestion *question) {
         *number_map_slot(&scratch, &tree.position, functions.items[i]) = i;
         tree.needs[i] = own_need(question, functions.items[i]);
     }
-    IdList pointer_targets = {graph->pointer_targets.items, graph->pointer_targets.count};
+    IdList pointer_targets = AS_LIST(graph->pointer_targets);
     for (uint32_t i = functions.count; i-- > 0;) {
         uint32_t caller = functions.items[i];
         Need need = tree.needs[i];

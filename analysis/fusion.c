@@ -226,7 +226,7 @@ FusionPair fusion_across(Fusion *fusion, uint32_t instruction, bool after) {
     live_before(cfg, &fusion->products, instruction, &fusion->live);
     if (after)
         liveness_step(&fusion->products, instruction, &fusion->live);
-    return first_pair(fusion, (IdList){fusion->live.items, fusion->live.count});
+    return first_pair(fusion, AS_LIST(fusion->live));
 }
 
 // Unrolling joins the end of one iteration to the start of the next, and, when it is complete, to

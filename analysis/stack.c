@@ -53,7 +53,7 @@ static void add_parameter_copies(Arena *arena, const Function *function, uint32_
     IdVec copied = {0};
     for (uint32_t i = 0; i < function->code.count; i++) {
         uint32_t symbol = parameter_addressed(function, &function->code.items[i]);
-        if (symbol == NONE || list_contains((IdList){copied.items, copied.count}, symbol))
+        if (symbol == NONE || list_contains(AS_LIST(copied), symbol))
             continue;
         VEC_PUSH(arena, &frame->objects,
                  (FrameObject){.cause = CAUSE_PARAMETER_COPY,

@@ -59,7 +59,7 @@ static Script steps_for(BuildSteps *steps, Arena *arena, const PtxFile *file) {
 static void remember_untouched(BuildSteps *steps, const char *source) {
     Arena *arena = steps->session->arena;
     if (!steps->untouched.count || !string_is(VEC_LAST(&steps->untouched), source))
-        VEC_PUSH(arena, &steps->untouched, slice_copy(arena, slice_of(source)));
+        VEC_PUSH(arena, &steps->untouched, string_copy(arena, source));
 }
 
 static void confirm(Arena *arena, const char *source, const Script *script, const Rewrite *rewrite,

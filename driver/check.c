@@ -67,7 +67,7 @@ static void find_unbounded_stacks(const Measured *measured, Arena *arena, Module
         Growth growth = unbounded_growth(measured->graph, measured->functions[i]);
         if (!growth.at.function)
             continue;
-        const char *name = slice_copy(arena, slice_of(growth.at.function->name));
+        const char *name = string_copy(arena, growth.at.function->name);
         VEC_PUSH(arena, &explanation->stack,
                  (StackEntry){.cause = growth.cause,
                               .function = name,
@@ -279,20 +279,18 @@ Check check_inputs(Session *session, const Strings *arguments, Budgets budgets,
         return checker.check;
     Report report = measure_for(session, arguments, budgets);
     Baselines found = find_baselines(&checker, &baseline, &report);
-    ModuleReport remarks = {0};
     VEC_EACH (module, &report) {
         VEC_EACH (function, &module->functions)
             check_function(&checker, (Placed){module, function}, budgets,
                            baselines->count ? &found : NULL);
         VEC_EACH (note, &module->notes)
-            add_note(session->arena, &remarks, *note);
+            strings_add_once(session->arena, &checker.check.notes, *note);
     }
     VEC_EACH (pair, &found.pairs) {
         const char *assemblers = assembler_change(session->arena, pair);
         if (assemblers)
-            add_note(session->arena, &remarks, assemblers);
+            strings_add_once(session->arena, &checker.check.notes, assemblers);
     }
-    checker.check.notes = remarks.notes;
     conclude(&checker, baselines->count > 0);
     return checker.check;
 }

@@ -30,13 +30,13 @@ static void trace_ranges(const Tracer *tracer, const Facts *facts) {
     for (uint32_t id = 0; id < cfg_return_block(&facts->cfg); id++) {
         uint32_t first = facts->cfg.blocks[id].first, end = facts->cfg.blocks[id].end;
         set_assign(&live, lists_at(liveness->live_in, id));
-        toggle(tracer, (IdList){live.items, live.count}, first);
+        toggle(tracer, AS_LIST(live), first);
         for (uint32_t i = first; i + 1 < end; i++) {
             toggle(tracer, lists_at(liveness->dying, i), i + 1);
             toggle(tracer, lists_at(liveness->born, i), i + 1);
             liveness_step(liveness, i, &live);
         }
-        toggle(tracer, (IdList){live.items, live.count}, end);
+        toggle(tracer, AS_LIST(live), end);
     }
 }
 

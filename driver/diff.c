@@ -13,7 +13,7 @@
 typedef struct {
     Session *session;
     Strings skipped;
-    ModuleReport remarks; // only its notes are used
+    Strings notes;
 } Differ;
 
 static Inputs inputs_for_target(Arena *arena, const Inputs *all, Target wanted) {
@@ -60,9 +60,10 @@ static bool measure_version(Differ *differ, const Version *version, bool wants_c
     if (!has_ptx(&inputs) || session_find_ptxas(session)) {
         Detail detail = {0};
         if (wants_code && session->ptxas && !want_machine_code(session, false, &detail))
-            add_note(arena, &differ->remarks,
-                     format_string(arena, "load batches and the instruction mix need nvdisasm; %s",
-                                   tool_advice(arena, "nvdisasm")));
+            strings_add_once(arena, &differ->notes,
+                             format_string(arena,
+                                           "load batches and the instruction mix need nvdisasm; %s",
+                                           tool_advice(arena, "nvdisasm")));
         *report = measure_with_sources(session, &inputs, detail, &differ->skipped);
     }
     session->settings = usual;
@@ -80,7 +81,7 @@ static void check_matches(Differ *differ, const Report *old, const Report *new) 
     check_kernels_matched(differ->session, &both, &differ->skipped);
     VEC_EACH (module, &both)
         VEC_EACH (note, &module->notes)
-            add_note(differ->session->arena, &differ->remarks, *note);
+            strings_add_once(differ->session->arena, &differ->notes, *note);
 }
 
 static bool lacks_lines(const FunctionReport *function) {
@@ -92,14 +93,14 @@ static void note_gaps(Differ *differ, const Pair *pair) {
     Arena *arena = differ->session->arena;
     const char *assemblers = assembler_change(arena, pair);
     if (assemblers)
-        add_note(arena, &differ->remarks, assemblers);
+        strings_add_once(arena, &differ->notes, assemblers);
     if (new->is_kernel && old->has_ptxas != new->has_ptxas)
-        add_note(arena, &differ->remarks,
-                 "where only one version has ptxas's figures, they are not compared");
+        strings_add_once(arena, &differ->notes,
+                         "where only one version has ptxas's figures, they are not compared");
     if (pair->trend != TREND_UNCHANGED && old->source_view && new->source_view &&
         (lacks_lines(old) || lacks_lines(new)))
-        add_note(arena, &differ->remarks,
-                 "to see which source lines changed, compile both versions with -lineinfo");
+        strings_add_once(arena, &differ->notes,
+                         "to see which source lines changed, compile both versions with -lineinfo");
 }
 
 static int64_t register_change(const Pair *pair) {
@@ -135,7 +136,7 @@ bool diff_versions(Session *session, const Version *old, const Version *new, Dif
         note_gaps(&differ, pair);
     }
     VEC_SORT(&diff->pairs, compare_pairs);
-    diff->notes = differ.remarks.notes;
+    diff->notes = differ.notes;
     return true;
 }
 

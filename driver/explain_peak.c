@@ -124,8 +124,7 @@ static PeakValue describe_value(Locator *locator, Facts *facts, const LiveValue 
     uint32_t writer = nearest_writer(writers, facts->pressure.peak_at);
     if (writer != NONE) {
         value.defined = locate_instruction(locator, 0, writer);
-        value.opcode =
-            slice_copy(locator->arena, slice_of(instruction_at(facts, writer)->opcode->text));
+        value.opcode = string_copy(locator->arena, instruction_at(facts, writer)->opcode->text);
     }
     value.is_address = set_has(addresses, live->web);
     value.idle_in_loop = is_idle(facts, live, loop);

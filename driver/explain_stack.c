@@ -48,7 +48,7 @@ static int64_t deepest_of(const Ledger *ledger, IdList callees, const int64_t *d
 // The bytes accounted for along the deepest chain of calls. Siblings share their space.
 static int64_t charged_to_root(const Ledger *ledger) {
     const CallGraph *graph = ledger->locator->measured->graph;
-    IdList pointer_targets = {graph->pointer_targets.items, graph->pointer_targets.count};
+    IdList pointer_targets = AS_LIST(graph->pointer_targets);
     int64_t *depths = ARENA_ARRAY(ledger->locator->scratch, int64_t, ledger->count);
     bool changed = true;
     for (uint32_t round = 0; changed && round < ledger->count; round++) {
@@ -183,7 +183,7 @@ static void place_objects(Ledger *ledger) {
 static StackEntry *add_entry(Ledger *ledger, uint32_t position, Cause cause, int64_t bytes,
                              uint32_t instruction) {
     Arena *arena = ledger->locator->arena;
-    const char *name = slice_copy(arena, slice_of(ledger->members[position].function->name));
+    const char *name = string_copy(arena, ledger->members[position].function->name);
     VEC_PUSH(arena, &ledger->explanation->stack,
              (StackEntry){.cause = cause,
                           .bytes = bytes,

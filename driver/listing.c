@@ -46,7 +46,7 @@ static void list_code(Arena *arena, const Facts *facts, const Pressure *predicat
                          .text = instruction_text(arena, function, i),
                          .registers = facts->pressure.before[i],
                          .predicates = predicates->before[i],
-                         .live_in = in_listed_order(arena, place, (IdList){live.items, live.count}),
+                         .live_in = in_listed_order(arena, place, AS_LIST(live)),
                          .born = in_listed_order(arena, place, lists_at(liveness->born, i)),
                          .dying = in_listed_order(arena, place, lists_at(liveness->dying, i))};
         VEC_PUSH(arena, &listing->code, line);

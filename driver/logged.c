@@ -83,7 +83,7 @@ Targets logged_targets(Arena *arena, const PtxasLog *log, const Module *module) 
 }
 
 static FunctionReport function_from(Arena *arena, const LogEntry *entry) {
-    FunctionReport function = {.name = slice_copy(arena, slice_of(entry->name)),
+    FunctionReport function = {.name = string_copy(arena, entry->name),
                                .demangled = demangle(arena, entry->name),
                                .is_kernel = entry->is_kernel,
                                .line = UNKNOWN,

@@ -188,8 +188,8 @@ static void select_functions(ModuleJob *job, Arena *scratch, Measurement *measur
         if (session_selects(job->session, name, demangled)) {
             VEC_PUSH(scratch, &job->functions, *function);
             VEC_PUSH(scratch, &job->reports,
-                     (FunctionReport){.name = slice_copy(arena, slice_of(name)),
-                                      .demangled = slice_copy(arena, slice_of(demangled)),
+                     (FunctionReport){.name = string_copy(arena, name),
+                                      .demangled = string_copy(arena, demangled),
                                       .ptxas = NO_RESOURCES});
         } else {
             measurement_skip(measurement, demangled);

@@ -10,7 +10,7 @@ char *cxa_demangle(const char *name, char *buffer, size_t *length,
 const char *demangle(Arena *arena, const char *name) {
     int status;
     char *plain = strncmp(name, "_Z", 2) == 0 ? cxa_demangle(name, NULL, NULL, &status) : NULL;
-    const char *copy = slice_copy(arena, slice_of(plain ? plain : name));
+    const char *copy = string_copy(arena, plain ? plain : name);
     free(plain);
     return copy;
 }

@@ -130,7 +130,7 @@ static void count_actions(Arena *arena, Program *program, const Names *names, Al
         if (variable->why_spilled)
             VEC_PUSH(arena, &result->spilled,
                      (SpilledVariable){names[id].name, names[id].variable,
-                                       slice_copy(arena, slice_of(variable->why_spilled)),
+                                       string_copy(arena, variable->why_spilled),
                                        line_at(program, variable->spilled_at), stores[id],
                                        loads[id]});
     }
@@ -141,7 +141,7 @@ static void sum_up(Arena *arena, Program *program, Allocation *allocation) {
     for (uint32_t id = 0; id < program->variable_count; id++)
         names[id] =
             (Names){register_name(arena, program->facts->function, value_at(program, id)->reg),
-                    slice_copy(arena, slice_of(name_of(program, id)))};
+                    string_copy(arena, name_of(program, id))};
     allocation->registers =
         MAX(slots_used(program, CLASS_GENERAL), slots_used(program, CLASS_PINNED));
     allocation->predicates = slots_used(program, CLASS_PREDICATE);

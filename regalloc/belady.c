@@ -242,9 +242,9 @@ static void choose_entry_state(Spiller *s, uint32_t block) {
 static void couple(Spiller *s, uint32_t edge, uint32_t join) {
     ProgramBlock *block = &s->program->blocks.items[edge];
     const Cache *had = &s->exit[edge], *wanted = &s->entry[join];
-    set_assign(&s->resident, (IdList){wanted->in_registers.items, wanted->in_registers.count});
-    set_assign(&s->saved, (IdList){had->also_in_memory.items, had->also_in_memory.count});
-    set_assign(&s->locked, (IdList){wanted->also_in_memory.items, wanted->also_in_memory.count});
+    set_assign(&s->resident, AS_LIST(wanted->in_registers));
+    set_assign(&s->saved, AS_LIST(had->also_in_memory));
+    set_assign(&s->locked, AS_LIST(wanted->also_in_memory));
     uint32_t top = s->program->blocks.items[join].instruction;
     EACH_ID (variable, had->in_registers) {
         bool stays = set_remove(&s->resident, variable);

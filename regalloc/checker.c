@@ -38,7 +38,7 @@ static bool overlap(const Checker *c, uint32_t first, uint32_t second) {
 }
 
 static bool is_parameter(const Checker *c) {
-    return list_contains((IdList){c->was.at_entry.items, c->was.at_entry.count}, c->x);
+    return list_contains(AS_LIST(c->was.at_entry), c->x);
 }
 
 static void pass_value_on(Checker *c, uint32_t block) {

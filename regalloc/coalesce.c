@@ -23,7 +23,7 @@ static uint32_t denied_if_significant(const Coalescer *c, uint32_t value, uint32
 
 static bool passes_briggs_test(Coalescer *c, uint32_t a, uint32_t b) {
     const GraphNode *nodes = c->graph->nodes;
-    set_assign(&c->around, (IdList){nodes[a].neighbours.items, nodes[a].neighbours.count});
+    set_assign(&c->around, AS_LIST(nodes[a].neighbours));
     if (set_has(&c->around, b))
         return false;
     uint32_t demand = width_of(c->graph->program, a);

@@ -30,7 +30,7 @@ static KeyedIds rank_by_distance(const Program *program, const Lifetime *lifetim
 static VariableInterval describe(Arena *arena, const Program *program, uint32_t variable,
                                  const Lifetime *lifetime) {
     const Value *value = value_at(program, variable);
-    VariableInterval interval = {.variable = slice_copy(arena, slice_of(value->name)),
+    VariableInterval interval = {.variable = string_copy(arena, value->name),
                                  .name = register_name(arena, program->facts->function, value->reg),
                                  .width = value->width};
     VEC_EACH (range, lifetime)

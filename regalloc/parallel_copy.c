@@ -78,7 +78,7 @@ static bool is_strict(Placements *placements) {
         return placements->is_strict;
     Arena scratch = {0};
     const Facts *facts = placements->program->facts;
-    IdList parameters = {facts->accesses.at_entry.items, facts->accesses.at_entry.count};
+    IdList parameters = AS_LIST(facts->accesses.at_entry);
     Accesses accesses = facts->accesses;
     accesses.at_entry = (IdVec){0};
     for (uint32_t reg = 0; reg < accesses.value_count; reg++)

@@ -169,7 +169,7 @@ void narrate(Program *program, DecisionKind kind, Subject subject, const char *f
     const uint32_t values[] = {subject.value, subject.other};
     for (size_t i = 0; i < COUNT_OF(values) && values[i] != NONE; i++) {
         const char *name = name_of(program, value_at(program, values[i])->variable);
-        VEC_PUSH(arena, &decision.variables, slice_copy(arena, slice_of(name)));
+        VEC_PUSH(arena, &decision.variables, string_copy(arena, name));
     }
     if (kind == DECISION_ASSIGN && value_at(program, subject.value)->is_temporary)
         decision.kind = DECISION_TEMPORARY;

@@ -138,7 +138,7 @@ void print_allocations(Terminal *terminal, const Report *report, bool in_detail)
                 terminal_newline(terminal);
             if (checked == before) {
                 print_module_heading(terminal, module);
-                print_notes(terminal, module);
+                print_notes(terminal, &module->notes);
             }
             print_function(terminal, function, in_detail);
             checked += function->allocation->allocations.count;

@@ -59,7 +59,7 @@ void print_annotated(Terminal *terminal, const Report *report, View view) {
         if (module != report->items)
             terminal_newline(terminal);
         print_module_heading(terminal, module);
-        print_notes(terminal, module);
+        print_notes(terminal, &module->notes);
         VEC_EACH (function, &module->functions) {
             print_summary(terminal, function, view);
             if (view == VIEW_SOURCE)

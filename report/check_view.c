@@ -57,8 +57,7 @@ void print_check(Terminal *terminal, const Check *check) {
     print_places(terminal, "not checked:", &check->unchecked);
     print_places(terminal, "not in the baseline:", &check->added);
     print_places(terminal, "only in the baseline:", &check->removed);
-    VEC_EACH (note, &check->notes)
-        terminal_paragraph(terminal, YELLOW, 0, "note: %s", *note);
+    print_notes(terminal, &check->notes);
     terminal_paragraph(terminal, check->passed ? GREEN : RED, 0,
                        "%s: %u function%s checked%s, %u over a limit",
                        check->passed ? "passed" : "failed", check->checked, plural(check->checked),

@@ -27,8 +27,7 @@ static void print_line_changes(Terminal *terminal, const LineChanges *changes) {
         const char *place =
             format_string(arena, "%s:%" PRId64, path_base(change->file),
                           change->new_line == UNKNOWN ? change->old_line : change->new_line);
-        places[i] =
-            elide(arena, printable(arena, slice_of(place)), MIN(WIDEST_PLACE, terminal->width / 3));
+        places[i] = printable_within(arena, place, MIN(WIDEST_PLACE, terminal->width / 3));
         widest = MAX(widest, text_width(slice_of(places[i])));
     }
     size_t room = terminal->width - widest - strlen("    9999  9999  ");
@@ -38,7 +37,7 @@ static void print_line_changes(Terminal *terminal, const LineChanges *changes) {
         table_cell(&table, PLAIN, registers_text(arena, change->old_registers));
         table_cell(&table, BOLD, registers_text(arena, change->new_registers));
         if (change->text)
-            table_cell(&table, DIM, elide(arena, printable(arena, slice_of(change->text)), room));
+            table_cell(&table, DIM, printable_within(arena, change->text, room));
     }
     table_print(&table);
     if (changes->count > shown)
@@ -98,8 +97,7 @@ static void print_names(Terminal *terminal, const char *title, const PlacedFunct
 void print_diff(Terminal *terminal, const Diff *diff) {
     PlacedFunctions unchanged = {0};
     terminal_paragraph(terminal, BOLD, 0, "%s -> %s", diff->old_title, diff->new_title);
-    VEC_EACH (note, &diff->notes)
-        terminal_paragraph(terminal, YELLOW, 0, "note: %s", *note);
+    print_notes(terminal, &diff->notes);
     VEC_EACH (pair, &diff->pairs)
         if (pair->trend == TREND_UNCHANGED)
             VEC_PUSH(terminal->arena, &unchanged, pair->new);

@@ -72,18 +72,14 @@ static const char *names_text(Arena *arena, const PeakGroup *group) {
                : format_string(arena, "%s +%u", group->first->name, group->values - 1);
 }
 
-static const char *fitted(Arena *arena, const char *text, size_t width) {
-    return elide(arena, printable(arena, slice_of(text)), width);
-}
-
 static void print_group(Terminal *terminal, const PeakGroup *group) {
     Arena *arena = terminal->arena;
     const Whence *use = &group->soonest->next_use;
     const char *used_at = use->line == UNKNOWN ? "the caller" : whence_text(arena, use);
     terminal_print(terminal, PLAIN, "%7u  %-*s %-*s %s", group->registers, ORIGIN_WIDTH,
-                   fitted(arena, origin_text(arena, group), ORIGIN_WIDTH), USE_WIDTH,
-                   fitted(arena, used_at, USE_WIDTH),
-                   fitted(arena, names_text(arena, group), NAMES_WIDTH));
+                   printable_within(arena, origin_text(arena, group), ORIGIN_WIDTH), USE_WIDTH,
+                   printable_within(arena, used_at, USE_WIDTH),
+                   printable_within(arena, names_text(arena, group), NAMES_WIDTH));
     if (group->address_registers)
         terminal_print(terminal, PLAIN, " %uA", group->address_registers);
     if (group->idle_registers)

@@ -15,9 +15,8 @@ const char *whence_text(Arena *arena, const Whence *whence) {
 void print_quoted_source(Terminal *terminal, size_t indent, const Whence *whence) {
     if (!whence->text)
         return;
-    const char *text = printable(terminal->arena, slice_of(whence->text));
     terminal_print(terminal, DIM, "%*s| %s", (int)indent, "",
-                   elide(terminal->arena, text, terminal->width - indent - 2));
+                   printable_within(terminal->arena, whence->text, terminal->width - indent - 2));
     terminal_newline(terminal);
 }
 
@@ -105,7 +104,7 @@ static void print_module(Terminal *terminal, const ModuleReport *module, bool we
         has_lines |= function->explanation->has_line_information;
     }
     print_module_heading(terminal, module);
-    print_notes(terminal, module);
+    print_notes(terminal, &module->notes);
     if (!module->functions.count)
         terminal_paragraph(terminal, DIM, 0, "no function has a body");
     else if (!has_lines)

@@ -28,7 +28,7 @@ const char *short_name(Arena *arena, const char *demangled, size_t width) {
         return qualified.data;
     if (qualified.length <= width)
         return slice_copy(arena, qualified);
-    return elide(arena, printable(arena, slice_of(without_namespaces(arena, qualified))), width);
+    return printable_within(arena, without_namespaces(arena, qualified), width);
 }
 
 const char *module_label(Arena *arena, const ModuleReport *module, size_t width) {
@@ -38,7 +38,7 @@ const char *module_label(Arena *arena, const ModuleReport *module, size_t width)
         buffer_print(&label, " #%u", module->index);
     if (module->arch)
         buffer_print(&label, ", %s", module->arch);
-    return elide(arena, printable(arena, buffer_slice(&label)), width);
+    return printable_within(arena, buffer_string(&label), width);
 }
 
 void print_module_heading(Terminal *terminal, const ModuleReport *module) {
@@ -61,7 +61,7 @@ void print_module_heading(Terminal *terminal, const ModuleReport *module) {
     terminal_newline(terminal);
 }
 
-void print_notes(Terminal *terminal, const ModuleReport *module) {
-    VEC_EACH (note, &module->notes)
+void print_notes(Terminal *terminal, const Strings *notes) {
+    VEC_EACH (note, notes)
         terminal_paragraph(terminal, YELLOW, 0, "note: %s", *note);
 }

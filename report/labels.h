@@ -13,4 +13,4 @@ const char *module_label(Arena *arena, const ModuleReport *module, size_t width)
 
 // "fluid.ptx  PTX 9.0, sm_90, ptxas 13.0.88"
 void print_module_heading(Terminal *terminal, const ModuleReport *module);
-void print_notes(Terminal *terminal, const ModuleReport *module);
+void print_notes(Terminal *terminal, const Strings *notes);

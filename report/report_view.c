@@ -184,7 +184,7 @@ static Table figures_table(Terminal *terminal, const ModuleReport *module) {
 
 static void print_module(Terminal *terminal, const ModuleReport *module) {
     print_module_heading(terminal, module);
-    print_notes(terminal, module);
+    print_notes(terminal, &module->notes);
     if (!module->functions.count) {
         terminal_paragraph(terminal, DIM, 0, "no function has a body");
         return;
@@ -214,11 +214,11 @@ void print_report(Terminal *terminal, const Report *report) {
 
 // Modules that share a note say it once.
 static void print_ranked_notes(Terminal *terminal, const Ranking *ranking) {
-    ModuleReport all = {0};
+    Strings notes = {0};
     VEC_EACH (ranked, ranking)
         VEC_EACH (note, &ranked->module->notes)
-            add_note(terminal->arena, &all, *note);
-    print_notes(terminal, &all);
+            strings_add_once(terminal->arena, &notes, *note);
+    print_notes(terminal, &notes);
 }
 
 void print_ranking(Terminal *terminal, const Ranking *ranking) {

@@ -32,7 +32,7 @@ void print_rewrite(Terminal *terminal, const RewriteReport *rewrite) {
         if (i || rewrite->steps.count)
             terminal_newline(terminal);
         print_module_heading(terminal, after);
-        print_notes(terminal, after);
+        print_notes(terminal, &after->notes);
         VEC_EACH (function, &before->functions) {
             const FunctionReport *changed = find_function(after, function->name);
             if (changed && is_of_interest(rewrite, function, changed)) {

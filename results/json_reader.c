@@ -65,7 +65,7 @@ static int64_t figure(Reader *reader, const json_t *object, const char *key) {
 
 static const char *text(Reader *reader, const json_t *object, const char *key) {
     const char *string = json_string_value(field(reader, object, key, JSON_STRING));
-    return string ? slice_copy(reader->arena, slice_of(string)) : NULL;
+    return string ? string_copy(reader->arena, string) : NULL;
 }
 
 static const char *required_text(Reader *reader, const json_t *object, const char *key) {
@@ -84,7 +84,7 @@ static const json_t *required_list(Reader *reader, const json_t *object, const c
 
 static const char *as_saved(Reader *reader, const json_t *object) {
     char *dumped = json_dumps(object, JSON_COMPACT | JSON_ENCODE_ANY);
-    const char *copy = dumped ? slice_copy(reader->arena, slice_of(dumped)) : NULL;
+    const char *copy = dumped ? string_copy(reader->arena, dumped) : NULL;
     free(dumped);
     return copy;
 }
@@ -201,9 +201,8 @@ static ModuleReport read_module(Reader *reader, json_t *object) {
     const json_t *notes = field(reader, object, "notes", JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            VEC_PUSH(
-                reader->arena, &module.notes,
-                slice_copy(reader->arena, slice_of(json_string_value(json_array_get(notes, i)))));
+            VEC_PUSH(reader->arena, &module.notes,
+                     string_copy(reader->arena, json_string_value(json_array_get(notes, i))));
 
     const json_t *functions = required_list(reader, object, "functions");
     for (reader->function = 0; reader->function < json_array_size(functions); reader->function++)

@@ -14,8 +14,5 @@ Target reported_target(const ModuleReport *module) {
 }
 
 void add_note(Arena *arena, ModuleReport *module, const char *note) {
-    VEC_EACH (earlier, &module->notes)
-        if (string_is(*earlier, note))
-            return;
-    VEC_PUSH(arena, &module->notes, slice_copy(arena, slice_of(note)));
+    strings_add_once(arena, &module->notes, note);
 }

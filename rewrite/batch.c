@@ -96,7 +96,7 @@ static bool gather(Schedule *s, uint32_t goal, const IdVec *batch, SparseSet *sl
         if (name_lost_at(site->function, member, offset).length)
             return false;
         EACH_ID (needed, lists_at(s->needs, member - s->block.first)) {
-            if (list_contains((IdList){batch->items, batch->count}, needed) ||
+            if (list_contains(AS_LIST(*batch), needed) ||
                 (!s->placed[needed] && s->is_member[needed]))
                 return false; // It waits for another load, and belongs to a later batch.
             if (s->placed[needed])

@@ -72,7 +72,7 @@ static bool keeps_products(Site *site, const LocalMemory *memory) {
     return keeps_fusion(site, fusion_through_local_memory(site->fusion),
                         "change the way from one to the other") &&
            keeps_fusion(site, parted, "change what lies between them") &&
-           keeps_fusion(site, fusion_if_loops_grow(site, (IdList){accesses.items, accesses.count}),
+           keeps_fusion(site, fusion_if_loops_grow(site, AS_LIST(accesses)),
                         "change the size of their loop, and so its unrolling");
 }
 

@@ -74,8 +74,7 @@ static void expect_order(Site *site, const Trip *trip) {
 // Each move is judged with the others still in place. That holds unless two of them pass each
 // other, or come to the same place from both sides; then they must be independent too.
 static bool agrees_with(Site *site, const Trip *trip, const Trip *other) {
-    IdList passed = {trip->crossed.items, trip->crossed.count},
-           passed_by_other = {other->crossed.items, other->crossed.count};
+    IdList passed = AS_LIST(trip->crossed), passed_by_other = AS_LIST(other->crossed);
     bool meet =
         list_contains(passed, other->run.first) || list_contains(passed_by_other, trip->run.first);
     EACH_ID (instruction, passed)

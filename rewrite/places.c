@@ -74,9 +74,9 @@ static Runs find_source_lines(Site *site, const char *path, uint32_t from, uint3
     bool *matches = ARENA_ARRAY(site->arena, bool, function->locations.count);
     for (uint32_t i = 0; i < function->locations.count; i++) {
         const Location *at = &function->locations.items[i];
-        matches[i] = (at->line >= from && at->line <= to &&
-                      list_contains((IdList){files.items, files.count}, at->file)) ||
-                     (at->inlined_at != NONE && matches[at->inlined_at]);
+        matches[i] =
+            (at->line >= from && at->line <= to && list_contains(AS_LIST(files), at->file)) ||
+            (at->inlined_at != NONE && matches[at->inlined_at]);
     }
     bool *marks = new_marks(site);
     for (uint32_t i = 0; i < function->code.count; i++)

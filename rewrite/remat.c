@@ -287,7 +287,7 @@ void step_remat(Site *site) {
     bool *gone = ARENA_ARRAY(site->facts->arena, bool, site->function->code.count);
     VEC_EACH (value, &values) {
         uint32_t writer = sole_writer(site->facts, value->web);
-        gone[writer] = !list_contains((IdList){inputs.items, inputs.count}, value->web) &&
+        gone[writer] = !list_contains(AS_LIST(inputs), value->web) &&
                        !is_close(site, writer, lists_at(r.webs->readers, value->web).items[0]);
     }
     const bool *dead = newly_dead(site->facts, gone, &inputs);

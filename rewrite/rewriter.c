@@ -82,13 +82,13 @@ static IdList selected_functions(Arena *arena, const Rewriter *rewriter, const M
     VEC_EACH (function, &module->functions)
         if (is_selected(rewriter, rewriter->glob, *function))
             VEC_PUSH(arena, &selected, (*function)->index);
-    return (IdList){selected.items, selected.count};
+    return AS_LIST(selected);
 }
 
 static void remember_kernel(Rewriter *rewriter, const Function *kernel) {
     if (name_map_get(&rewriter->kernels_seen, slice_of(kernel->name)) != NONE)
         return;
-    const char *name = slice_copy(rewriter->arena, slice_of(kernel->name));
+    const char *name = string_copy(rewriter->arena, kernel->name);
     *name_map_slot(rewriter->arena, &rewriter->kernels_seen, slice_of(name)) = 0;
     VEC_PUSH(rewriter->arena, &rewriter->rewrite.kernels_selected, name);
 }
@@ -96,8 +96,7 @@ static void remember_kernel(Rewriter *rewriter, const Function *kernel) {
 // In a callee, an assumption holds only if it does for every selected kernel.
 static bool assumes(const Rewriter *rewriter, const Reach *reach, const Function *function,
                     StepKind kind) {
-    IdList owners = function->is_kernel ? (IdList){&function->index, 1}
-                                        : (IdList){reach->roots.items, reach->roots.count};
+    IdList owners = function->is_kernel ? (IdList){&function->index, 1} : AS_LIST(reach->roots);
     VEC_EACH (assumption, &rewriter->assumptions) {
         bool holds = assumption->kind == kind;
         EACH_ID (owner, owners)
@@ -169,7 +168,7 @@ static void tell(Rewriter *rewriter, Severity severity, const Step *step, Remark
 
 static StepResult refused(Rewriter *rewriter, const Step *step, Remark remark) {
     tell(rewriter, SEVERITY_ERROR, step, remark);
-    return (StepResult){.reason = slice_copy(rewriter->arena, slice_of(remark.message))};
+    return (StepResult){.reason = string_copy(rewriter->arena, remark.message)};
 }
 
 static bool commit(Rewriter *rewriter, Edits *edits) {
@@ -207,7 +206,7 @@ static Effects keep_effects(Arena *arena, const Effects *effects) {
     Effects kept = *effects;
     VEC_SEAL(arena, &kept);
     VEC_EACH (effect, &kept) {
-        effect->function = slice_copy(arena, slice_of(effect->function));
+        effect->function = string_copy(arena, effect->function);
         VEC_SEAL(arena, &effect->earlier);
         VEC_SEAL(arena, &effect->later);
     }

@@ -11,7 +11,7 @@ enum { KB = 1024, STATIC_LIMIT = 48 * KB };
 
 static bool tree_contains(const Site *site, uint32_t root, uint32_t function) {
     IdVec tree = call_tree(site->facts->arena, &site->reach->graph, root);
-    return list_contains((IdList){tree.items, tree.count}, function);
+    return list_contains(AS_LIST(tree), function);
 }
 
 bool is_recursive(const Site *site, const Function *function) {

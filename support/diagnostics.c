@@ -19,14 +19,10 @@ static void add(Diagnostics *diagnostics, Diagnostic diagnostic) {
     VEC_PUSH(diagnostics->arena, &diagnostics->list, diagnostic);
 }
 
-static const char *shown_name(Arena *arena, const char *file) {
-    return elide(arena, printable(arena, slice_of(file)), LONGEST_FILE_NAME);
-}
-
 static const char *message_from(Arena *arena, const char *format, va_list arguments) {
     Arena scratch = {0}; // It may quote all that a tool printed.
     const char *text = printable(&scratch, slice_of(format_string_v(&scratch, format, arguments)));
-    text = slice_copy(arena, slice_of(elide(&scratch, text, LONGEST_MESSAGE)));
+    text = string_copy(arena, elide(&scratch, text, LONGEST_MESSAGE));
     arena_free(&scratch);
     return text;
 }
@@ -51,7 +47,9 @@ void diagnose_at(Diagnostics *diagnostics, Severity severity, const Source *sour
     va_start(arguments, format);
     Diagnostic diagnostic = {
         .severity = severity,
-        .place = format_string(arena, "%s:%u:%zu", shown_name(arena, source->name), line, column),
+        .place =
+            format_string(arena, "%s:%u:%zu",
+                          printable_within(arena, source->name, LONGEST_FILE_NAME), line, column),
         .message = message_from(arena, format, arguments),
         .excerpt = printable(arena, source_slice(source, shown)),
         .caret = shown_width(arena, source, shown.begin, at),
@@ -68,9 +66,10 @@ void diagnose(Diagnostics *diagnostics, Severity severity, const char *file, con
     Arena *arena = diagnostics->arena;
     va_list arguments;
     va_start(arguments, format);
-    add(diagnostics, (Diagnostic){.severity = severity,
-                                  .place = file ? shown_name(arena, file) : NULL,
-                                  .message = message_from(arena, format, arguments)});
+    add(diagnostics,
+        (Diagnostic){.severity = severity,
+                     .place = file ? printable_within(arena, file, LONGEST_FILE_NAME) : NULL,
+                     .message = message_from(arena, format, arguments)});
     va_end(arguments);
 }
 
@@ -87,7 +86,7 @@ bool fail(Diagnostics *diagnostics, Status status, const char *format, ...) {
 }
 
 static const char *copy_or_null(Arena *arena, const char *string) {
-    return string ? slice_copy(arena, slice_of(string)) : NULL;
+    return string ? string_copy(arena, string) : NULL;
 }
 
 void diagnostics_merge(Diagnostics *into, const Diagnostics *from) {

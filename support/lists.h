@@ -9,6 +9,9 @@ typedef struct {
     uint32_t count;
 } IdList;
 
+// A view of an IdVec or a SparseSet.
+#define AS_LIST(ids) ((IdList){(ids).items, (ids).count})
+
 // List k is items[starts[k]] up to items[starts[k + 1]].
 typedef struct {
     uint32_t *starts;

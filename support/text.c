@@ -64,6 +64,10 @@ char *slice_copy(Arena *arena, Slice slice) {
     return slice.length ? memcpy(copy, slice.data, slice.length) : copy;
 }
 
+char *string_copy(Arena *arena, const char *string) {
+    return slice_copy(arena, slice_of(string));
+}
+
 char *format_string_v(Arena *arena, const char *format, va_list arguments) {
     Buffer buffer = {.arena = arena};
     buffer_print_v(&buffer, format, arguments);
@@ -76,6 +80,13 @@ char *format_string(Arena *arena, const char *format, ...) {
     char *string = format_string_v(arena, format, arguments);
     va_end(arguments);
     return string;
+}
+
+void strings_add_once(Arena *arena, Strings *strings, const char *string) {
+    VEC_EACH (earlier, strings)
+        if (string_is(*earlier, string))
+            return;
+    VEC_PUSH(arena, strings, string_copy(arena, string));
 }
 
 const char *path_base(const char *path) {

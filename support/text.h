@@ -64,8 +64,12 @@ bool slice_take_number(Slice *slice, int64_t *number);
 bool slice_to_number(Slice slice, int64_t low, int64_t high, int64_t *number);
 
 char *slice_copy(Arena *arena, Slice slice);
+char *string_copy(Arena *arena, const char *string);
 char *format_string(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *format_string_v(Arena *arena, const char *format, va_list arguments);
+
+// Adds a copy of a string, unless an equal one is there.
+void strings_add_once(Arena *arena, Strings *strings, const char *string);
 
 // The part of a path after its last slash or backslash.
 const char *path_base(const char *path);

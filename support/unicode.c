@@ -177,3 +177,7 @@ const char *elide(Arena *arena, const char *text, size_t width) {
     return format_string(arena, "%.*s...%s", (int)(skip_characters(text, head) - text), text,
                          skip_characters(text, length - tail));
 }
+
+const char *printable_within(Arena *arena, const char *text, size_t width) {
+    return elide(arena, printable(arena, slice_of(text)), width);
+}

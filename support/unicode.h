@@ -31,3 +31,6 @@ size_t text_width(Slice text);
 
 // At most `width` characters of valid UTF-8, with "..." in place of the middle.
 const char *elide(Arena *arena, const char *text, size_t width);
+
+// Any text, made printable and then elided.
+const char *printable_within(Arena *arena, const char *text, size_t width);

@@ -55,7 +55,7 @@ static uint32_t find_entry(const PtxasLog *log, Slice name, Target target) {
 static void check_limits(Reader *reader, Slice name, Target target) {
     IdVec *targets = &reader->targets;
     uint32_t key = target.number << 8 | (unsigned char)target.suffix;
-    if (!list_contains((IdList){targets->items, targets->count}, key))
+    if (!list_contains(AS_LIST(*targets), key))
         VEC_PUSH(reader->arena, targets, key);
     if (targets->count > LOG_TARGET_LIMIT)
         reader->excess = format_string(reader->arena, "%d architectures", LOG_TARGET_LIMIT);

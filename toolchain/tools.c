@@ -33,7 +33,7 @@ static const char *in_newest_versioned_toolkit(Arena *arena, const char *name) {
     for (size_t i = 0; i < matches.gl_pathc; i++)
         if (if_runnable(matches.gl_pathv[i]) &&
             (!newest || strverscmp(matches.gl_pathv[i], newest) > 0))
-            newest = slice_copy(arena, slice_of(matches.gl_pathv[i]));
+            newest = string_copy(arena, matches.gl_pathv[i]);
     globfree(&matches);
     return newest;
 }
