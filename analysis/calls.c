@@ -20,7 +20,7 @@ CallGraph call_graph_build(Arena *arena, const Module *module) {
             VEC_PUSH(arena, &graph.pointer_targets, caller);
         EACH_ID (call, function->calls) {
             uint32_t symbol = call_target(function, &function->code.items[call]);
-            uint32_t callee = symbol == NONE ? NONE : module->symbols.items[symbol].body;
+            uint32_t callee = body_called(function, call);
             graph.calls_pointers[caller] |= is_indirect(module, symbol);
             if (callee != NONE && last_caller[callee] != caller) {
                 last_caller[callee] = caller;
@@ -75,7 +75,7 @@ static uint64_t bytes_passed(const Function *caller, const Operand *operand) {
 // Values of under 4 bytes may be widened, and a last array with no size takes any or none.
 static bool fits_signature(const Function *caller, const Instruction *call,
                            const Function *callee) {
-    uint32_t passed = 0, results = 0, declared = callee->result_count + callee->parameter_count;
+    uint32_t passed = 0, results = 0, declared = header_count(callee);
     OPERANDS_OF (operand, call) {
         if (!(operand->flags & IN_LIST))
             continue;

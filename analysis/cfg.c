@@ -19,10 +19,6 @@ static Targets targets_of(const Function *function, const Instruction *instructi
     return (Targets){list->targets, list->kind == LABEL_BRANCH_TARGETS ? list->target_count : 0};
 }
 
-static uint32_t target_instruction(const Function *function, Targets targets, uint32_t i) {
-    return function->labels.items[targets.items[i].id].instruction;
-}
-
 static bool is_register(const Operand *operand, const Operand *same_as) {
     return operand->kind == OPERAND_REGISTER && same_as->kind == OPERAND_REGISTER &&
            operand->id == same_as->id && !operand->value && !(operand->flags & IS_NEGATED);
@@ -60,7 +56,7 @@ static void find_blocks(Arena *arena, const Function *function, Cfg *cfg) {
         starts_block[i + 1] = true;
         Targets targets = targets_of(function, instruction);
         for (uint32_t t = 0; t < targets.count; t++)
-            starts_block[target_instruction(function, targets, t)] = true;
+            starts_block[label_target(function, &targets.items[t])] = true;
     }
 
     VEC(Block) blocks = {0};
@@ -81,7 +77,7 @@ static void find_successors(Arena *arena, const Function *function, Cfg *cfg) {
     for (uint32_t block = 0; block < cfg_return_block(cfg); block++) {
         uint32_t at = cfg->blocks[block].end - 1;
         const Instruction *last = &function->code.items[at];
-        if (!has_traits(last, CONTROL) || instruction_guard(last)) {
+        if (may_fall_through(last)) {
             VEC_PUSH(arena, &edges, (KeyedId){block, block + 1});
             listed_by[block + 1] = block;
         }
@@ -90,7 +86,7 @@ static void find_successors(Arena *arena, const Function *function, Cfg *cfg) {
         Targets targets =
             is_barrier_anchor(function, at) ? (Targets){0} : targets_of(function, last);
         for (uint32_t t = 0; t < targets.count; t++) {
-            uint32_t target = cfg->block_of[target_instruction(function, targets, t)];
+            uint32_t target = cfg->block_of[label_target(function, &targets.items[t])];
             if (listed_by[target] != block)
                 VEC_PUSH(arena, &edges, (KeyedId){block, target});
             listed_by[target] = block;

@@ -70,7 +70,7 @@ static bool may_be_own_parameter(const Function *function, const Address *addres
         return false;
     return address->root.kind != ROOT_VARIABLE ||
            function->module->symbols.items[address->root.symbol].declaration <
-               function->result_count + function->parameter_count;
+               header_count(function);
 }
 
 static Side side_of(const Dependences *dependences, uint32_t index) {

@@ -46,3 +46,8 @@ static inline const Instruction *instruction_at(const Facts *facts, uint32_t ind
 static inline bool is_reachable(const Facts *facts, uint32_t instruction) {
     return cfg_reaches(&facts->cfg, facts->cfg.block_of[instruction]);
 }
+
+// The innermost loop that holds an instruction, or NONE.
+static inline uint32_t loop_around(Facts *facts, uint32_t instruction) {
+    return facts_loops(facts)->innermost[facts->cfg.block_of[instruction]];
+}

@@ -51,7 +51,7 @@ static bool stores_parameter(Judge *judge, uint32_t store) {
         judge->addresses[load].root.kind != ROOT_VARIABLE)
         return false;
     const Symbol *symbol = &function->module->symbols.items[judge->addresses[load].root.symbol];
-    return symbol->declaration < function->result_count + function->parameter_count &&
+    return symbol->declaration < header_count(function) &&
            symbol->bytes > function->declarations.items[symbol->declaration].type.bits / 8U;
 }
 

@@ -65,11 +65,6 @@ static void add_parameter_copies(Arena *arena, const Function *function, uint32_
     }
 }
 
-static uint32_t body_called(const Function *function, uint32_t call) {
-    uint32_t symbol = call_target(function, &function->code.items[call]);
-    return symbol == NONE ? NONE : function->module->symbols.items[symbol].body;
-}
-
 static uint32_t first_alloca(const Function *function) {
     for (uint32_t i = 0; i < function->code.count; i++)
         if (function->code.items[i].opcode->op == OP_ALLOCA)

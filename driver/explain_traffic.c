@@ -16,7 +16,7 @@ static void count_access(const SassInstruction *access, const Opcode *opcode, Tr
 static void count_in_section(const Locator *locator, const SassFunction *section,
                              Traffic **traffic) {
     const Module *module = locator->measured->graph->module;
-    uint32_t lines_before = source_line(module->source, module->span.begin) - 1;
+    uint32_t lines_before = lines_before_module(module);
     VEC_EACH (access, &section->code) {
         if (!access->ptx_line ||
             (access->class != SASS_LOCAL && !slice_is(access->mnemonic, "LD") &&

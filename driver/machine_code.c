@@ -20,7 +20,7 @@ static void add_machine_code(void *context, const AssemblyJob *job, const Assemb
                  trouble.list.items[0].message);
         return;
     }
-    uint32_t lines_before = source_line(&job->file->source, job->module->span.begin) - 1;
+    uint32_t lines_before = lines_before_module(job->module);
     VEC_EACH (function, &sass)
         VEC_EACH (instruction, &function->code)
             instruction->ptx_line += instruction->ptx_line ? lines_before : 0;

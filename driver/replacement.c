@@ -48,7 +48,7 @@ static bool kinds_agree(Type a, Type b) {
 static bool same_parameters(const Function *a, const Function *b) {
     if (a->result_count != b->result_count || a->parameter_count != b->parameter_count)
         return false;
-    for (uint32_t i = 0; i < a->result_count + a->parameter_count; i++) {
+    for (uint32_t i = 0; i < header_count(a); i++) {
         const Declaration *x = &a->declarations.items[i], *y = &b->declarations.items[i];
         if (x->bytes != y->bytes || x->align != y->align || !kinds_agree(x->type, y->type))
             return false;

@@ -33,12 +33,7 @@ bool session_find_ptxas(Session *session) {
 }
 
 bool session_selects(const Session *session, const char *name, const char *demangled) {
-    Arena scratch = {0};
-    bool selected = session->settings.kernels.count == 0;
-    VEC_EACH (glob, &session->settings.kernels)
-        selected = selected || name_matches(&scratch, *glob, name, demangled);
-    arena_free(&scratch);
-    return selected;
+    return globs_select(&session->settings.kernels, name, demangled);
 }
 
 void report_no_match(Diagnostics *diagnostics, const char *glob, const Strings *names) {

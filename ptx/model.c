@@ -62,6 +62,11 @@ uint32_t call_target(const Function *function, const Instruction *instruction) {
     return NONE;
 }
 
+uint32_t body_called(const Function *function, uint32_t call) {
+    uint32_t symbol = call_target(function, &function->code.items[call]);
+    return symbol == NONE ? NONE : function->module->symbols.items[symbol].body;
+}
+
 uint32_t instruction_from(const Function *function, uint32_t offset) {
     uint32_t low = 0, high = function->code.count;
     while (low < high) {
@@ -130,6 +135,10 @@ bool has_kernels(const Module *module) {
         if ((*function)->is_kernel)
             return true;
     return false;
+}
+
+uint32_t lines_before_module(const Module *module) {
+    return source_line(module->source, module->span.begin) - 1;
 }
 
 Slice module_file_path(const Module *module, uint32_t number) {

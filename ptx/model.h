@@ -191,6 +191,11 @@ static inline Slice function_text(const Function *function, Span span) {
     return source_slice(function->module->source, span);
 }
 
+// The results and parameters, which come first among the declarations.
+static inline uint32_t header_count(const Function *function) {
+    return function->result_count + function->parameter_count;
+}
+
 static inline bool span_is_empty(Span span) {
     return span.begin == span.end;
 }
@@ -208,6 +213,16 @@ static inline const Operand *instruction_guard(const Instruction *instruction) {
     uint32_t count = instruction->operand_count;
     const Operand *last = count ? &instruction->operands[count - 1] : NULL;
     return last && last->flags & IS_GUARD ? last : NULL;
+}
+
+// Whether the instruction below it can run next.
+static inline bool may_fall_through(const Instruction *instruction) {
+    return !has_traits(instruction, CONTROL) || instruction_guard(instruction);
+}
+
+// The instruction that a label operand leads to.
+static inline uint32_t label_target(const Function *function, const Operand *label) {
+    return function->labels.items[label->id].instruction;
 }
 
 static inline double operand_real(const Operand *operand) {
@@ -263,6 +278,9 @@ const Scope *outermost_braces(const Function *function, uint32_t instruction);
 // The symbol that a direct call names, or NONE.
 uint32_t call_target(const Function *function, const Instruction *instruction);
 
+// The index of the function that an instruction calls directly; NONE if that has no body here.
+uint32_t body_called(const Function *function, uint32_t call);
+
 // The first instruction at or after an offset; the instruction count if there is none.
 uint32_t instruction_from(const Function *function, uint32_t offset);
 
@@ -279,6 +297,9 @@ int64_t declared_slots(const Function *function);
 uint32_t block_bound(const Function *function);
 
 bool has_kernels(const Module *module);
+
+// The lines of its file above a module. ptxas and nvdisasm count from the module's first.
+uint32_t lines_before_module(const Module *module);
 
 // The path that a .file directive gives; empty if there is none.
 Slice module_file_path(const Module *module, uint32_t number);

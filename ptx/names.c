@@ -67,3 +67,12 @@ bool name_matches(Arena *arena, const char *glob, const char *name, const char *
             return true;
     return false;
 }
+
+bool globs_select(const Strings *globs, const char *name, const char *demangled) {
+    Arena scratch = {0};
+    bool selected = globs->count == 0;
+    VEC_EACH (glob, globs)
+        selected = selected || name_matches(&scratch, *glob, name, demangled);
+    arena_free(&scratch);
+    return selected;
+}

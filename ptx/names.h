@@ -12,3 +12,6 @@ Slice bare_name(const char *demangled);
 
 // Whether a glob matches the mangled name, the demangled one, or one of its shorter forms.
 bool name_matches(Arena *arena, const char *glob, const char *name, const char *demangled);
+
+// Whether any of the globs does. An empty list selects all.
+bool globs_select(const Strings *globs, const char *name, const char *demangled);

@@ -4,8 +4,7 @@
 
 static bool is_replaced(const Function *function, const Declaration *declaration) {
     return declaration->space == SPACE_REG &&
-           declaration - function->declarations.items >=
-               function->result_count + function->parameter_count;
+           declaration - function->declarations.items >= header_count(function);
 }
 
 static bool may_clash(Slice name, const char *stem) {

@@ -17,7 +17,7 @@ typedef struct {
 // A register's slot is the number that its name ends in.
 static Storage storage_of_register(Arena *arena, const Function *function, uint32_t reg) {
     uint32_t declaration = function->registers.items[reg].declaration;
-    if (declaration < function->result_count + function->parameter_count)
+    if (declaration < header_count(function))
         return (Storage){IN_HEADER, declaration, declaration + 1};
     const char *name = register_name(arena, function, reg), *digits = name + strlen(name);
     while (is_digit(digits[-1]))
@@ -130,10 +130,6 @@ static bool same_instruction(const Claim *claim, const Instruction *a, const Ins
     return true;
 }
 
-static uint32_t label_target(const Function *function, const Operand *operand) {
-    return function->labels.items[operand->id].instruction;
-}
-
 // The original instruction that runs next from this place; NONE if added jumps go round in circles.
 static uint32_t lands_on(const Matcher *m, uint32_t at) {
     const Function *function = m->claim->allocated;
@@ -151,7 +147,7 @@ static uint32_t lands_on(const Matcher *m, uint32_t at) {
 static bool same_successors(const Matcher *m, uint32_t at, uint32_t origin) {
     const Function *original = m->claim->original, *allocated = m->claim->allocated;
     const Instruction *a = &original->code.items[origin], *b = &allocated->code.items[at];
-    if ((!has_traits(a, CONTROL) || instruction_guard(a)) && lands_on(m, at + 1) != origin + 1)
+    if (may_fall_through(a) && lands_on(m, at + 1) != origin + 1)
         return false;
     if (a->opcode->op == OP_BRA)
         return lands_on(m, label_target(allocated, operand_at(b, 0))) ==

@@ -131,10 +131,10 @@ static void list_edges(Lowering *l, uint32_t from, KeyedIds *falls, KeyedIds *ju
     uint32_t at = cfg->blocks[from].end - 1;
     const Instruction *last = instruction_at(l->facts, at);
     Op op = last->opcode->op;
-    if (!has_traits(last, CONTROL) || instruction_guard(last))
+    if (may_fall_through(last))
         VEC_PUSH(l->program->arena, falls, (KeyedId){from, from + 1});
     if (op == OP_BRA) {
-        uint32_t target = function->labels.items[operand_at(last, 0)->id].instruction;
+        uint32_t target = label_target(function, operand_at(last, 0));
         VEC_PUSH(l->program->arena, jumps, (KeyedId){from, cfg->block_of[target]});
     }
     if (op == OP_BRX && !is_barrier_anchor(function, at))

@@ -90,8 +90,7 @@ void step_barrier(Site *site) {
     VEC_EACH (run, &runs) {
         uint32_t at = site->step->is_after ? run->last : run->first;
         const Instruction *instruction = instruction_at(site->facts, at);
-        if (site->step->is_after && has_traits(instruction, CONTROL) &&
-            !instruction_guard(instruction))
+        if (site->step->is_after && !may_fall_through(instruction))
             pass_over(site, at, "nothing runs just after %s", quote(site, at));
         else
             add_barrier(&barriers, at, at);
@@ -121,7 +120,7 @@ const char plain_barrier[] = "pmevent.mask \t0; // scheduling barrier";
 
 bool barrier_is_safe(Site *site, uint32_t instruction, bool after) {
     Fusion *fusion = site_fusion(site);
-    uint32_t loop = facts_loops(site->facts)->innermost[site->facts->cfg.block_of[instruction]];
+    uint32_t loop = loop_around(site->facts, instruction);
     return !fusion ||
            (keeps_fusion(site, fusion_across(fusion, instruction, after),
                          "put a barrier between them") &&

@@ -53,7 +53,7 @@ static const char *redirection(const Function *function, uint32_t call, const ch
                                Span *at) {
     const Instruction *instruction = &function->code.items[call];
     uint32_t symbol = call_target(function, instruction);
-    uint32_t callee = symbol == NONE ? NONE : function->module->symbols.items[symbol].body;
+    uint32_t callee = body_called(function, call);
     OPERANDS_OF (operand, instruction)
         if (operand->kind == OPERAND_SYMBOL && operand->id == symbol)
             *at = operand->span;

@@ -19,8 +19,7 @@ static bool find_landing(Site *site, Run place, Landing *landing) {
     const Operand *target = operand_at(last, 0);
     bool also_jumps_there =
         last->opcode->op == OP_BRX ||
-        (last->opcode->op == OP_BRA &&
-         site->function->labels.items[target->id].instruction == place.last + 1);
+        (last->opcode->op == OP_BRA && label_target(site->function, target) == place.last + 1);
     if (instruction_guard(last) && !also_jumps_there &&
         lists_at(cfg->predecessors, landing->block).count == 1 &&
         landing->block != cfg_return_block(cfg))

@@ -23,7 +23,7 @@ static void expect_one_copy(Site *site, uint32_t loop) {
     for (uint32_t i = 0; i < site->function->code.count; i++)
         if (instruction_at(site->facts, i)->opcode->space == SPACE_GLOBAL &&
             has_traits(instruction_at(site->facts, i), LOADS | STORES) &&
-            facts_loops(site->facts)->innermost[site->facts->cfg.block_of[i]] == loop)
+            loop_around(site->facts, i) == loop)
             VEC_PUSH(site->arena, &accesses, i);
     expect(site, (Effect){.kind = EFFECT_NOT_UNROLLED, .earlier = witness_lines(site, &accesses)});
 }

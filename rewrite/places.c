@@ -128,7 +128,7 @@ bool *loops_at_place(Site *site) {
     Runs runs = find_place(site, site->step->place);
     VEC_EACH (run, &runs)
         for (uint32_t i = run->first; i <= run->last; i++) {
-            uint32_t loop = loops->innermost[site->facts->cfg.block_of[i]];
+            uint32_t loop = loop_around(site->facts, i);
             if (loop != NONE)
                 picked[loop] = true;
         }

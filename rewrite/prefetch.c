@@ -261,8 +261,7 @@ static void edit_original(Prefetcher *p) {
             emit(editor, after, "%s_done%u:", p->stem, id);
         if (jump_target(site, last) == p->plan->header)
             replace_text(editor, operand_at(ending, 0)->span, p->stem);
-        if (id + 1 == p->plan->header &&
-            (!has_traits(ending, CONTROL) || instruction_guard(ending)))
+        if (id + 1 == p->plan->header && may_fall_through(ending))
             emit(editor, after, "bra \t%s;", p->stem);
     }
     VEC_EACH (pragma, &site->function->pragmas)
@@ -336,8 +335,7 @@ static const bool *find_dead(Site *site, const PrefetchPlan *plan) {
     // Code outside the loop stays, and so does all that it reads.
     for (uint32_t i = 0; i < site->function->code.count; i++)
         ACCESSES_OF (access, &facts->accesses, i)
-            if (access->kind == ACCESS_READ &&
-                facts_loops(facts)->innermost[facts->cfg.block_of[i]] != plan->loop)
+            if (access->kind == ACCESS_READ && loop_around(facts, i) != plan->loop)
                 VEC_PUSH(facts->arena, &kept, web_of(webs, access));
     return newly_dead(facts, plan->is_prefetched, &kept);
 }

@@ -17,8 +17,7 @@ uint32_t jump_target(const Site *site, uint32_t instruction) {
     const Instruction *branch = instruction_at(site->facts, instruction);
     if (branch->opcode->op != OP_BRA)
         return NONE;
-    return site->facts->cfg
-        .block_of[site->function->labels.items[operand_at(branch, 0)->id].instruction];
+    return site->facts->cfg.block_of[label_target(site->function, operand_at(branch, 0))];
 }
 
 static bool is_inside(const Planner *p, uint32_t block) {

@@ -69,10 +69,8 @@ static bool is_selected(const Rewriter *rewriter, const char *pattern, const Fun
         return true;
     Arena scratch = {0};
     const char *name = function->name, *demangled = demangle(&scratch, name);
-    bool selected = !limits->count;
-    VEC_EACH (glob, limits)
-        selected = selected || name_matches(&scratch, *glob, name, demangled);
-    selected = selected && (!pattern || name_matches(&scratch, pattern, name, demangled));
+    bool selected = globs_select(limits, name, demangled) &&
+                    (!pattern || name_matches(&scratch, pattern, name, demangled));
     arena_free(&scratch);
     return selected;
 }

@@ -143,8 +143,7 @@ static void cut_path(Pruner *p, uint32_t top) {
     while (p->block_gone[next])
         next++;
     p->gone[branch] = true;
-    if (above + 1 == top &&
-        cfg->blocks[next].first != site->function->labels.items[target->id].instruction)
+    if (above + 1 == top && cfg->blocks[next].first != label_target(site->function, target))
         emit(&site->editor, point_before(&site->editor, branch), "bra.uni \t%s;",
              operand_text(&site->editor, target));
     acted(site, "slow path");

@@ -117,11 +117,10 @@ const char *why_untouchable(Site *site, Value value) {
 }
 
 FusionPair fusion_if_loops_grow(Site *site, IdList instructions) {
-    const Loops *loops = facts_loops(site->facts);
     FusionPair pair = NO_PAIR;
     uint32_t checked = NONE;
     EACH_ID (index, instructions) {
-        uint32_t loop = loops->innermost[site->facts->cfg.block_of[index]];
+        uint32_t loop = loop_around(site->facts, index);
         if (pair.multiply == NONE && loop != NONE && loop != checked)
             pair = fusion_if_not_unrolled(site, checked = loop);
     }

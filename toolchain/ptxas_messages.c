@@ -30,7 +30,7 @@ static bool classify(Slice *line, Severity *severity) {
 bool relay_ptxas_messages(const PtxFile *file, const Module *module, Slice output,
                           Diagnostics *diagnostics) {
     const Source *source = &file->source;
-    uint32_t lines_before = source_line(source, module->span.begin) - 1;
+    uint32_t lines_before = lines_before_module(module);
     uint32_t shown[SEVERITY_COUNT] = {0};
     for (Slice line; slice_next(&output, '\n', &line);) {
         Slice message = line;
