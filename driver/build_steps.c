@@ -3,17 +3,6 @@
 #include "ptx/names.h"
 #include "rewrite/rewriter.h"
 
-static bool step_has_place(const Step *step, PlaceKind kind) {
-    return step->place.kind == kind || step->range.from.kind == kind || step->range.to.kind == kind;
-}
-
-bool script_has_place(const Script *script, PlaceKind kind) {
-    VEC_EACH (step, script)
-        if (step_has_place(step, kind))
-            return true;
-    return false;
-}
-
 bool build_steps_init(BuildSteps *steps, Session *session, const Script *script, bool force) {
     *steps = (BuildSteps){.session = session,
                           .script = script,

@@ -12,8 +12,6 @@ typedef struct {
     Strings untouched; // sources that no step was for
 } BuildSteps;
 
-bool script_has_place(const Script *script, PlaceKind kind);
-
 // False, after an error, if a step cannot serve in a build.
 bool build_steps_init(BuildSteps *steps, Session *session, const Script *script, bool force);
 

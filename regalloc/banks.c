@@ -1,5 +1,7 @@
 #include "regalloc/banks.h"
 
+#include "rewrite/insertion.h"
+
 #include <stdlib.h>
 
 static bool is_replaced(const Function *function, const Declaration *declaration) {
@@ -73,14 +75,6 @@ static void declare_bank(Editor *editor, const Bank *bank) {
     }
 }
 
-// A statement that has a line to itself takes the line with it.
-static void remove_statement(Editor *editor, Span statement) {
-    Span line = {point_before_text(editor, statement).offset,
-                 point_after_text(editor, statement).offset};
-    bool starts_line = editor->function->module->source->text.data[line.begin - 1] == '\n';
-    replace_text(editor, starts_line && line.end > statement.end ? line : statement, "");
-}
-
 static int compare_banks(const void *first, const void *second) {
     const Bank *a = *(Bank *const *)first, *b = *(Bank *const *)second;
     return a->lanes != b->lanes ? ORDER(a->lanes, b->lanes) : ORDER(a->bits, b->bits);
@@ -92,7 +86,7 @@ void banks_declare(const Banks *banks) {
     VEC_EACH (declaration, &function->declarations)
         if (is_replaced(function, declaration) && declaration->statement.begin != latest) {
             latest = declaration->statement.begin;
-            remove_statement(banks->editor, declaration->statement);
+            remove_text(banks->editor, declaration->statement);
         }
     VEC_SORT(&banks->list, compare_banks);
     VEC_EACH (bank, &banks->list)

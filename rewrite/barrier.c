@@ -126,14 +126,3 @@ bool barrier_is_safe(Site *site, uint32_t instruction, bool after) {
                          "put a barrier between them") &&
             keeps_fusion(site, fusion_if_not_unrolled(site, loop), "stop it unrolling their loop"));
 }
-
-bool is_long_load(Site *site, uint32_t instruction) {
-    const Opcode *opcode = instruction_at(site->facts, instruction)->opcode;
-    bool is_load = opcode->op == OP_LD || opcode->op == OP_LDU;
-    Space space = opcode->space;
-    if (is_load && space == SPACE_GENERIC)
-        space = space_touched(site->function, instruction_at(site->facts, instruction),
-                              &site_addresses(site)[instruction]);
-    return opcode->latency == LATENCY_TEXTURE ||
-           (is_load && (space == SPACE_GLOBAL || space == SPACE_GENERIC));
-}

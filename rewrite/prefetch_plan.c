@@ -1,7 +1,6 @@
 #include "rewrite/prefetch_plan.h"
 
 #include "rewrite/legality.h"
-#include "rewrite/steps.h"
 
 typedef struct {
     Site *site;

@@ -259,3 +259,14 @@ bool script_parse(Arena *arena, const char *name, Slice text, Script *script,
         diagnostics->status = MAX(diagnostics->status, STATUS_BAD_CALL);
     return !errors;
 }
+
+bool step_has_place(const Step *step, PlaceKind kind) {
+    return step->place.kind == kind || step->range.from.kind == kind || step->range.to.kind == kind;
+}
+
+bool script_has_place(const Script *script, PlaceKind kind) {
+    VEC_EACH (step, script)
+        if (step_has_place(step, kind))
+            return true;
+    return false;
+}

@@ -56,5 +56,8 @@ typedef VEC(Step) Script;
 bool script_parse(Arena *arena, const char *name, Slice text, Script *script,
                   Diagnostics *diagnostics);
 
+bool step_has_place(const Step *step, PlaceKind kind);
+bool script_has_place(const Script *script, PlaceKind kind);
+
 // Each form of step, one to a line.
 const char *script_forms(Arena *arena);

@@ -82,6 +82,17 @@ const Address *site_addresses(Site *site) {
     return site->dependences.addresses;
 }
 
+bool is_long_load(Site *site, uint32_t instruction) {
+    const Opcode *opcode = instruction_at(site->facts, instruction)->opcode;
+    bool is_load = opcode->op == OP_LD || opcode->op == OP_LDU;
+    Space space = opcode->space;
+    if (is_load && space == SPACE_GENERIC)
+        space = space_touched(site->function, instruction_at(site->facts, instruction),
+                              &site_addresses(site)[instruction]);
+    return opcode->latency == LATENCY_TEXTURE ||
+           (is_load && (space == SPACE_GLOBAL || space == SPACE_GENERIC));
+}
+
 static bool is_grid_wait(const Instruction *instruction) {
     return instruction->opcode->op == OP_GRIDDEPCONTROL && opcode_has(instruction->opcode, "wait");
 }

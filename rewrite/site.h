@@ -69,6 +69,9 @@ IdVec witness_lines(Site *site, const IdVec *instructions);
 const Address *site_addresses(Site *site);
 const Dependences *site_dependences(Site *site);
 
+// Whether it loads from global memory or a texture.
+bool is_long_load(Site *site, uint32_t instruction);
+
 // NULL after `assume any-fusion`.
 Fusion *site_fusion(Site *site);
 

@@ -154,8 +154,8 @@ static void remove_gone(Pruner *p) {
     const Function *function = p->site->function;
     Editor *editor = &p->site->editor;
     const uint32_t *block_of = p->site->facts->cfg.block_of;
-    uint8_t *jumped_to = ARENA_ARRAY(editor->arena, uint8_t,
-                                     function->labels.count); // 1: from gone code, 2: from other
+    enum { FROM_GONE_CODE = 1, FROM_KEPT_CODE = 2 };
+    uint8_t *jumped_to = ARENA_ARRAY(editor->arena, uint8_t, function->labels.count);
     bool *in_removed_braces = ARENA_ARRAY(editor->arena, bool, function->code.count);
     VEC_EACH (scope, &function->scopes) {
         uint32_t first = instruction_from(function, scope->span.begin),
@@ -170,12 +170,14 @@ static void remove_gone(Pruner *p) {
     }
     for (uint32_t i = 0; i < function->code.count; i++) {
         if (function->code.items[i].opcode->op == OP_BRA)
-            jumped_to[operand_at(&function->code.items[i], 0)->id] |= p->gone[i] ? 1 : 2;
+            jumped_to[operand_at(&function->code.items[i], 0)->id] |=
+                p->gone[i] ? FROM_GONE_CODE : FROM_KEPT_CODE;
         if (p->gone[i] && !in_removed_braces[i])
             remove_instruction(editor, i);
     }
     for (uint32_t i = 0; i < function->labels.count; i++)
-        if (jumped_to[i] == 1 && p->block_gone[block_of[function->labels.items[i].instruction]] &&
+        if (jumped_to[i] == FROM_GONE_CODE &&
+            p->block_gone[block_of[function->labels.items[i].instruction]] &&
             !function->module->is_debug)
             remove_text(editor, function->labels.items[i].statement);
     VEC_EACH (pragma, &function->pragmas)

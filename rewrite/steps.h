@@ -8,7 +8,6 @@ StepFunction step_barrier, step_barrier_every;
 extern const char plain_barrier[];
 bool barrier_is_available(Site *site); // in this version of PTX
 bool barrier_is_safe(Site *site, uint32_t instruction, bool after);
-bool is_long_load(Site *site, uint32_t instruction); // from global memory or a texture
 
 // batch.c
 StepFunction step_batch;
