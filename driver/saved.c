@@ -4,16 +4,10 @@
 #include "driver/outlook.h"
 #include "results/json_reader.h"
 
-static Target target_of(const ModuleReport *module) {
-    Target target = {0};
-    target_parse(slice_of(module->arch ? module->arch : ""), &target);
-    return target;
-}
-
 static bool is_for_wanted_target(const Settings *settings, const ModuleReport *module) {
     bool is_wanted = !settings->targets.count;
     VEC_EACH (target, &settings->targets)
-        is_wanted |= target->number == target_of(module).number;
+        is_wanted |= target->number == reported_target(module).number;
     return is_wanted;
 }
 
@@ -22,7 +16,7 @@ static void check_targets(const Settings *settings, const Input *input, const Re
     VEC_EACH (target, &settings->targets) {
         bool found = !saved->count;
         VEC_EACH (module, saved)
-            found |= target->number == target_of(module).number;
+            found |= target->number == reported_target(module).number;
         if (!found)
             diagnose(&measurement->diagnostics, SEVERITY_ERROR, input->name,
                      "it has no figures for %s, and without PTX none can be made",
@@ -44,7 +38,7 @@ static void update_occupancy(Arena *arena, const Settings *settings, const Gpu *
 
 static void take_module(const Session *session, ModuleReport module, Measurement *measurement) {
     Arena *arena = &measurement->arena;
-    const Gpu *gpu = gpu_find(target_of(&module).number);
+    const Gpu *gpu = gpu_find(reported_target(&module).number);
     FunctionReports all = module.functions;
     module.functions = (FunctionReports){0};
     VEC_EACH (function, &all) {

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t stores, loads;
 } SpilledVariable;
 
-// results/allocation.h says what each kind means.
+// docs/json.md says what each kind means.
 typedef enum {
     DECISION_NOTE,
     DECISION_ROUND,

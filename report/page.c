@@ -56,9 +56,7 @@ static json_t *curve_to_json(const Gpu *gpu, Launch launch) {
 // NULL if there is no curve, as when the launch could not run with any number of registers.
 static const char *curve_key(Page *page, Placed placed) {
     const OccupancyReport *occupancy = placed.function->occupancy;
-    Target target = {0};
-    target_parse(slice_of(placed.module->arch ? placed.module->arch : ""), &target);
-    const Gpu *gpu = gpu_find(target.number);
+    const Gpu *gpu = gpu_find(reported_target(placed.module).number);
     if (!gpu || !occupancy || !occupancy->figures.limits[LIMIT_WARPS])
         return NULL;
     Launch launch = occupancy->figures.launch;
@@ -161,10 +159,8 @@ Slice report_page(Arena *arena, json_t *document, const Report *report, const Cl
     Page page = open_page(arena, closeups);
     for (uint32_t m = 0; m < report->count; m++) {
         const ModuleReport *module = &report->items[m];
-        const json_t *functions =
-            json_object_get(json_array_get(json_object_get(document, "modules"), m), "functions");
         for (uint32_t f = 0; f < module->functions.count; f++)
-            link_function(&page, json_array_get(functions, f),
+            link_function(&page, function_in_json(document, m, f),
                           (Placed){module, &module->functions.items[f]});
     }
     return close_page(&page, document, diagnostics);

@@ -47,21 +47,14 @@ static json_t *steps_to_json(const Trace *trace) {
     return array;
 }
 
-static json_t *assembled_to_json(const AllocationReport *report) {
-    FunctionReport assembled = {.has_ptxas = report->has_ptxas, .ptxas = report->ptxas};
-    json_t *function = function_to_json(&assembled), *figures = json_object_get(function, "ptxas");
-    json_incref(figures);
-    json_decref(function);
-    return figures;
-}
-
 static json_t *allocation_to_json(const AllocationReport *report, const Allocation *a) {
     json_t *object =
         json_pack("{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:b, s:o}", "algorithm",
                   algorithm_name(a->algorithm), "limit", a->limit, "registers", a->registers,
                   "predicates", a->predicates, "pinned", a->pinned, "stores", a->stores, "loads",
                   a->loads, "copies", a->copies, "coalesced", a->coalesced, "local_bytes",
-                  a->local_bytes, "checked", a->is_checked, "ptxas", assembled_to_json(report));
+                  a->local_bytes, "checked", a->is_checked, "ptxas",
+                  report->has_ptxas ? resources_to_json(&report->ptxas) : json_null());
     json_object_set_new(object, "fusion_risk",
                         a->fusion.cause
                             ? json_pack("{s:i, s:i, s:s}", "multiply_line", a->fusion.multiply_line,
@@ -138,12 +131,8 @@ static void add_allocations(json_t *object, const FunctionReport *function) {
 
 json_t *allocations_to_json(const Report *report) {
     json_t *document = report_to_json("alloc", report);
-    for (uint32_t m = 0; m < report->count; m++) {
-        json_t *objects =
-            json_object_get(json_array_get(json_object_get(document, "modules"), m), "functions");
-        size_t index = 0;
-        VEC_EACH (function, &report->items[m].functions)
-            add_allocations(json_array_get(objects, index++), function);
-    }
+    for (uint32_t m = 0; m < report->count; m++)
+        for (uint32_t f = 0; f < report->items[m].functions.count; f++)
+            add_allocations(function_in_json(document, m, f), &report->items[m].functions.items[f]);
     return document;
 }

@@ -37,10 +37,9 @@ json_t *annotation_to_json(const Report *report, bool with_sass) {
     json_t *document = report_to_json("annotate", report);
     for (uint32_t m = 0; m < report->count; m++) {
         const FunctionReports *functions = &report->items[m].functions;
-        const json_t *module = json_array_get(json_object_get(document, "modules"), m);
         for (uint32_t f = 0; f < functions->count; f++) {
             const FunctionReport *function = &functions->items[f];
-            json_t *object = json_array_get(json_object_get(module, "functions"), f);
+            json_t *object = function_in_json(document, m, f);
             if (function->source_view)
                 json_object_set_new(object, "source_lines",
                                     source_lines_to_json(function->source_view));

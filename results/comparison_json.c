@@ -77,9 +77,8 @@ static json_t *violation_to_json(const Violation *violation) {
     json_object_set_new(object, "against",
                         json_string(violation->is_against_baseline ? "baseline" : "budget"));
     if (violation->unbounded)
-        json_object_set_new(
-            object, "unbounded",
-            json_string(violation->unbounded->cause == CAUSE_ALLOCA ? "alloca" : "recursion"));
+        json_object_set_new(object, "unbounded",
+                            json_string(cause_name(violation->unbounded->cause)));
     return object;
 }
 

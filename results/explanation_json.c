@@ -38,17 +38,9 @@ static json_t *entry_to_json(const StackEntry *entry) {
                      "sites", entry->cause == CAUSE_SPILL ? sites_to_json(&entry->sites) : NULL);
 }
 
-// The figures have the form that they have in a function.
-static json_t *figures_to_json(Resources resources) {
-    json_t *function = function_to_json(&(FunctionReport){.has_ptxas = true, .ptxas = resources});
-    json_t *figures = json_incref(json_object_get(function, "ptxas"));
-    json_decref(function);
-    return figures;
-}
-
 static json_t *advice_to_json(const Advice *advice) {
     return json_pack("{s:o, s:o, s:f, s:o, s:o, s:o}", "steps", json_texts(&advice->steps), "ptxas",
-                     figures_to_json(advice->ptxas), "occupancy_percent", advice->occupancy,
+                     resources_to_json(&advice->ptxas), "occupancy_percent", advice->occupancy,
                      "command", json_text(advice->command), "in_source",
                      json_text(advice->in_source), "condition", json_text(advice->condition));
 }
@@ -75,10 +67,9 @@ json_t *explanations_to_json(const Report *report) {
     json_t *document = report_to_json("explain", report);
     for (uint32_t m = 0; m < report->count; m++) {
         const FunctionReports *functions = &report->items[m].functions;
-        json_t *module = json_array_get(json_object_get(document, "modules"), m);
         for (uint32_t f = 0; f < functions->count; f++)
             if (functions->items[f].explanation)
-                add_explanation_json(json_array_get(json_object_get(module, "functions"), f),
+                add_explanation_json(function_in_json(document, m, f),
                                      functions->items[f].explanation);
     }
     return document;

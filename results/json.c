@@ -29,11 +29,12 @@ json_t *json_texts(const Strings *texts) {
     return array;
 }
 
-static json_t *resources_to_json(const Resources *r) {
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "registers", json_figure(r->registers),
-                     "stack", json_figure(r->stack), "spill_stores", json_figure(r->spill_stores),
-                     "spill_loads", json_figure(r->spill_loads), "shared", json_figure(r->shared),
-                     "barriers", json_figure(r->barriers));
+json_t *resources_to_json(const Resources *resources) {
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "registers",
+                     json_figure(resources->registers), "stack", json_figure(resources->stack),
+                     "spill_stores", json_figure(resources->spill_stores), "spill_loads",
+                     json_figure(resources->spill_loads), "shared", json_figure(resources->shared),
+                     "barriers", json_figure(resources->barriers));
 }
 
 static json_t *estimate_to_json(const Estimate *estimate) {
@@ -186,6 +187,11 @@ json_t *report_to_json(const char *command, const Report *report) {
         json_array_append_new(modules, module_to_json(module));
     json_object_set_new(document, "modules", modules);
     return document;
+}
+
+json_t *function_in_json(const json_t *document, uint32_t module, uint32_t function) {
+    const json_t *object = json_array_get(json_object_get(document, "modules"), module);
+    return json_array_get(json_object_get(object, "functions"), function);
 }
 
 json_t *rewrite_to_json(const RewriteReport *rewrite) {

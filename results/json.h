@@ -18,10 +18,14 @@ json_t *json_figure(int64_t figure);
 json_t *json_text(const char *text);
 json_t *json_texts(const Strings *texts);
 
+json_t *resources_to_json(const Resources *resources);
 json_t *function_to_json(const FunctionReport *function);
 json_t *report_to_json(const char *command, const Report *report);
 json_t *calculation_to_json(const char *arch, const OccupancyReport *occupancy);
 json_t *rewrite_to_json(const RewriteReport *rewrite);
+
+// The object of one function of one module, in what report_to_json() made.
+json_t *function_in_json(const json_t *document, uint32_t module, uint32_t function);
 
 // Prints a document and releases it.
 void json_print(FILE *out, json_t *document);
