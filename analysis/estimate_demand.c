@@ -17,9 +17,7 @@ static const uint8_t shares[WEIGHING_COUNT][VALUE_KIND_COUNT] = {
 // clang-format on
 
 // ptxas finds only some of what sinking could save.
-enum {
-    SINKING_PERCENT = 60,
-};
+enum { SINKING_PERCENT = 60 };
 
 static const uint8_t *weigh(Arena *arena, const Machine *machine, Weighing weighing) {
     uint8_t *weight = ARENA_ARRAY(arena, uint8_t, machine->accesses.value_count);

@@ -132,8 +132,7 @@ void assign_causes(Facts *facts, const Address *addresses, const KeyedIds *escap
                 call == NONE ? escape->id : call);
         if (call != NONE && is_trig_slow_path(function, call, addresses))
             suggest(&judge, object, RECOGNISED, CAUSE_TRIG_SLOW_PATH, call);
-        // printf's arguments are stored in one slot. An array printed with %s is stored in that
-        // slot.
+        // Only printf's buffer goes to the call. An array printed with %s escapes into that buffer.
         if (call != NONE &&
             is_named(function, call_target(function, &function->code.items[call]), "vprintf"))
             suggest(&judge, object, RECOGNISED, CAUSE_PRINTF, call);

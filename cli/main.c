@@ -68,14 +68,17 @@ static void dispatch(int argc, char **argv, Invocation *invocation) {
         print_overview(stderr);
         diagnostics->status = STATUS_BAD_CALL;
     } else if (string_is(first, "--help") || string_is(first, "-h") || string_is(first, "help")) {
-        argc > 2 && find_command(argv[2]) ? print_help(find_command(argv[2]))
-                                          : print_overview(stdout);
+        const CommandSpec *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (topic)
+            print_help(topic);
+        else
+            print_overview(stdout);
     } else if (string_is(first, "--version")) {
         printf("ptxlive %s\n", ptxlive_version);
     } else if (find_command(first)) {
         run_command(find_command(first), argc - 1, argv + 1, invocation);
-    } else if (first[0] == '-' ||
-               strpbrk(first, "/.")) { // A new command never takes a path's place.
+    } else if (first[0] == '-' || strpbrk(first, "/.")) {
+        // No command's name looks like this, so a new one never takes a path's place.
         argv[0] = (char *)report_command.name;
         run_command(&report_command, argc, argv, invocation);
     } else {

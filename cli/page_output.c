@@ -54,7 +54,7 @@ bool check_page_path(Invocation *invocation) {
 }
 
 bool prints_results(const Options *options) {
-    return !options->html || !string_is(options->html, "-");
+    return !is_stdout(options->html);
 }
 
 void write_report_page(Invocation *invocation, const Inputs *inputs, const Report *report,

@@ -4,7 +4,6 @@
 #include "driver/line_changes.h"
 #include "driver/machine_code.h"
 #include "driver/pairing.h"
-#include "driver/source_pressure.h"
 #include "driver/trend.h"
 #include "toolchain/tools.h"
 

@@ -14,7 +14,7 @@ typedef enum {
 typedef enum {
     WRITES_NOTHING,
     WRITES_FIRST,          // with all its parts: "{a, b}" or "p|q"
-    WRITES_FIRST_TWO,      //
+    WRITES_FIRST_TWO,      // the first and the second
     WRITES_BEFORE_ADDRESS, // all that precede the bracketed one
     WRITES_ACCUMULATOR,    // the first, which it also reads
     WRITES_CALL_RESULTS,   // the first, if it is a list in parentheses
@@ -32,8 +32,8 @@ typedef enum {
     CONVERGENT = 1 << 6,    // depends on which threads run it together
     CONTROL = 1 << 7,       // ends a basic block
     WALL = 1 << 8,          // nothing crosses it: it uses registers that it does not name
-    READS_CARRY = 1 << 9,   //
-    WRITES_CARRY = 1 << 10, //
+    READS_CARRY = 1 << 9,   // the flag of addc and its like
+    WRITES_CARRY = 1 << 10, // that flag, with .cc
     ASYNC_COPY = LOADS | STORES | ANYWHERE | EFFECT,
 } Trait;
 

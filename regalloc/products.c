@@ -1,6 +1,5 @@
 // Keeping the last bits of floating-point results, which no textbook allocator has to think about.
-// Requires: analysis/fusion.h. Provides: values to keep out of memory, and a warning if that
-// failed.
+// Requires: analysis/fusion.h. Provides: values to keep out of memory, or else a warning.
 //
 // ptxas may fuse a multiply with an add, which rounds once instead of twice. It sees through reused
 // registers and copies, but not always through local memory. So such products are spilled last.

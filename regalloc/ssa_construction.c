@@ -1,6 +1,6 @@
 // SSA construction: Cytron, Ferrante, Rosen, Wegman and Zadeck, "Efficiently Computing Static
-// Single Assignment Form and the Control Dependence Graph", TOPLAS 1991. Requires: liveness,
-// dominators. Provides: a new value for each write, and phis where they meet.
+// Single Assignment Form and the Control Dependence Graph", TOPLAS 1991.
+// Requires: liveness, dominators. Provides: a new value for each write, and phis where they meet.
 //
 // The form is pruned: a phi is placed only where its variable is live. No copy is folded, so two
 // versions of one variable are never live at once, which the colouring relies on.

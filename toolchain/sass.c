@@ -34,11 +34,11 @@ const char *sass_class_name(SassClass class) {
 }
 
 static SassClass classify(Slice mnemonic) {
-    for (SassClass class = 0; class < SASS_OTHER; class ++) {
-        Slice rest = slice_of(classes[class].mnemonics);
+    for (SassClass each = 0; each < SASS_OTHER; each++) {
+        Slice rest = slice_of(classes[each].mnemonics);
         for (Slice word; slice_next(&rest, ' ', &word);)
             if (slice_equals(word, mnemonic))
-                return class;
+                return each;
     }
     return SASS_OTHER;
 }
