@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "driver/machine_code.h"
 #include "results/annotation_json.h"
-#include "results/source_view.h"
 #include "toolchain/tools.h"
 
 static bool require_machine_code(Session *session, Detail *detail) {

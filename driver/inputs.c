@@ -6,10 +6,10 @@
 #include "driver/search.h"
 #include "parser/parse.h"
 #include "support/files.h"
+#include "support/unicode.h"
 #include "toolchain/cuobjdump.h"
 #include "toolchain/nvcc.h"
 #include "toolchain/ptxas_options.h"
-#include "toolchain/saved_text.h"
 #include "toolchain/tools.h"
 
 static bool is_source(const char *path) {
