@@ -6,6 +6,7 @@
 #include "ptx/names.h"
 #include "rewrite/rewriter.h"
 #include "support/files.h"
+#include "toolchain/cubin.h"
 #include "toolchain/repair.h"
 #include "toolchain/tools.h"
 
@@ -133,7 +134,7 @@ static bool make_cubin(Session *session, const RewriteJob *job, const PtxFile *f
         fail(session->diagnostics, STATUS_TOOL_FAILED, "there is no cubin to write: %s",
              VEC_LAST(&assembly.notes));
     return assembly.succeeded &&
-           file_read(session->arena, assembly.cubin, cubin, session->diagnostics);
+           cubin_read(session->arena, assembly.cubin, cubin, session->diagnostics);
 }
 
 // Disassembling a large module costs minutes and gigabytes, so there only the kernels that the

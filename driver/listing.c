@@ -34,23 +34,41 @@ static IdList in_listed_order(Arena *arena, const uint32_t *place, IdList ids) {
     return (IdList){items, ids.count};
 }
 
+// The same step as liveness_step(), on sorted lists. Sorting each set afresh costs far more.
+static IdList live_after(Arena *arena, const CodeLine *line) {
+    IdList before = line->live_in, born = line->born, dying = line->dying;
+    uint32_t count = before.count + born.count - dying.count, kept = 0, added = 0, dropped = 0;
+    uint32_t *items = ARENA_ARRAY(arena, uint32_t, count);
+    EACH_ID (id, before) {
+        while (added < born.count && born.items[added] < id)
+            items[kept++] = born.items[added++];
+        if (dropped < dying.count && dying.items[dropped] == id)
+            dropped++;
+        else
+            items[kept++] = id;
+    }
+    while (added < born.count)
+        items[kept++] = born.items[added++];
+    return (IdList){items, count};
+}
+
 static void list_code(Arena *arena, const Facts *facts, const Pressure *predicates,
                       const uint32_t *place, Listing *listing) {
     const Function *function = facts->function;
     const Liveness *liveness = &facts->liveness;
-    SparseSet live = set_new(facts->arena, function->registers.count);
     for (uint32_t i = 0; i < function->code.count; i++) {
-        if (facts->cfg.blocks[facts->cfg.block_of[i]].first == i)
-            live_before(&facts->cfg, liveness, i, &live);
+        uint32_t block = facts->cfg.block_of[i];
+        IdList live = facts->cfg.blocks[block].first == i
+                          ? in_listed_order(arena, place, lists_at(liveness->live_in, block))
+                          : live_after(arena, &VEC_LAST(&listing->code));
         CodeLine line = {.line = instruction_line(function, i),
                          .text = instruction_text(arena, function, i),
                          .registers = facts->pressure.before[i],
                          .predicates = predicates->before[i],
-                         .live_in = in_listed_order(arena, place, (IdList){live.items, live.count}),
+                         .live_in = live,
                          .born = in_listed_order(arena, place, lists_at(liveness->born, i)),
                          .dying = in_listed_order(arena, place, lists_at(liveness->dying, i))};
         VEC_PUSH(arena, &listing->code, line);
-        liveness_step(liveness, i, &live);
     }
 }
 

@@ -208,7 +208,7 @@ json_t *rewrite_to_json(const RewriteReport *rewrite) {
 }
 
 void json_print(FILE *out, json_t *document) {
-    json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(8));
+    json_dump_callback(document, write_json_piece, out, JSON_INDENT(2) | JSON_REAL_PRECISION(8));
     fputc('\n', out);
     json_decref(document);
 }
