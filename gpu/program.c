@@ -65,6 +65,7 @@ bool program_prepare(Program *program, Session *session, const char *command,
         return false;
     command_add_all(arena, &program->command, arguments);
     program->command.arguments.items[0] = path;
+    program->command.inherit_output = program->command.is_users = true;
     set_variable(program, "CUDA_INJECTION64_PATH", library);
     if (cupti && !getenv(CUPTI_VARIABLE))
         set_variable(program, CUPTI_VARIABLE, cupti);
@@ -112,7 +113,7 @@ static void drop_lines(Program *program) {
 }
 
 static bool has_ended(const Program *program) {
-    bool is_over = process_has_ended(program->child);
+    bool is_over = child_has_ended(program->child);
     for (uint32_t line = 1; is_over && line < program->sockets.count; line++)
         is_over = !process_on(program, line);
     return is_over;

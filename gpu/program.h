@@ -4,7 +4,7 @@
 #include "driver/session.h"
 #include "gpu/inject/wire.h"
 #include "results/timing.h"
-#include "support/user_process.h"
+#include "support/process.h"
 
 #include <poll.h>
 

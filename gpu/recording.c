@@ -6,6 +6,7 @@
 
 typedef struct {
     Arena *arena;
+    Workspace *workspace;
     Recording recording;
     NumberMap by_number;  // images, by their process's line and their number there
     NumberMap by_content; // images again, as a program may load one many times
@@ -31,6 +32,7 @@ static void hear_image(Recorder *recorder, int peer, const Message *message) {
                                       hash_slice((Slice){bytes.data, bytes.length}));
     if (*index == NONE) {
         *index = recorder->recording.images.count;
+        recorder->workspace->input_size += bytes.length;
         VEC_PUSH(arena, &recorder->recording.images,
                  (Image){keep(recorder, message, 1), keep(recorder, message, 2).data});
     }
@@ -95,7 +97,8 @@ static int compare_shapes(const void *a, const void *b) {
 
 Recording record_program(Program *program) {
     enum { SHAPES_KEPT = 100 };
-    Recorder recorder = {.arena = program->session->arena};
+    Recorder recorder = {.arena = program->session->arena,
+                         .workspace = program->session->workspace};
     Message message;
     int peer;
     while (program_hear(program, &peer, &message)) {

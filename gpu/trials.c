@@ -101,8 +101,10 @@ static void build(void *context, uint32_t index) {
     result->seconds = -1;
     if (start + batch->trials->build_seconds > batch->trials->deadline)
         return;
-    rewrite_and_assemble(batch->trials, batch->candidates->items[index]->variant, &result->arena);
-    result->seconds = seconds_now() - start;
+    Variant *variant = batch->candidates->items[index]->variant;
+    rewrite_and_assemble(batch->trials, variant, &result->arena);
+    if (seconds_now() < batch->trials->deadline || variant_is_ok(variant)) // Else it was cut off.
+        result->seconds = seconds_now() - start;
     atomic_fetch_add(&batch->progress.done, 1);
 }
 
@@ -133,13 +135,21 @@ static Candidates build_batch(Trials *trials, const Candidates *candidates) {
     Batch batch = {trials, candidates,
                    .builds = ARENA_ARRAY(session->arena, Build, candidates->count)};
     progress_start(&batch.progress, "assembling variants", candidates->count);
+    // Now and then ptxas takes very long over one variant.
+    uint32_t usual_limit = session->workspace->tool_seconds;
+    if (isfinite(trials->deadline))
+        session->workspace->tool_seconds =
+            (uint32_t)fmax(ceil(trials->deadline - seconds_now()), 1);
     pool_for(&session->pool, candidates->count, build, &batch);
+    session->workspace->tool_seconds = usual_limit;
     progress_end(&batch.progress);
 
     Candidates fresh = {0};
     for (uint32_t i = 0; i < candidates->count; i++) {
         Build *result = &batch.builds[i];
-        trials->build_seconds = fmax(trials->build_seconds, result->seconds);
+        if (result->seconds >= 0)
+            trials->build_seconds +=
+                (result->seconds - trials->build_seconds) / (trials->summary.tried + 1);
         if (result->seconds >= 0 && admit(trials, candidates->items[i])) {
             VEC_PUSH(session->arena, &fresh, candidates->items[i]);
             arena_adopt(session->arena, &result->arena);

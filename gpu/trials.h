@@ -21,7 +21,7 @@ typedef struct {
     const PtxFile *file;  // what the steps apply to
     Launches launches;    // what a variant must be able to launch
     double deadline;      // for starting new work
-    double build_seconds; // the longest that a variant has taken to rewrite and assemble
+    double build_seconds; // the mean that a variant has taken to rewrite and assemble
     NumberMap fingerprints;
     double best_speedup;
     uint32_t failures; // faults and hangs in this search

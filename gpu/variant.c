@@ -1,6 +1,5 @@
 #include "gpu/variant.h"
 
-#include "support/files.h"
 #include "toolchain/cubin.h"
 
 Variant *variant_new(Arena *arena, const char *name) {
@@ -37,7 +36,7 @@ static void take_assembly(Variant *variant, Arena *arena, const Assembly *assemb
     const LogEntry *entry = ptxas_log_find(&assembly->log, kernel, assembly->target);
     if (assembly->was_compile_only) {
         variant_refuse(variant, "it needs linking with other modules (-rdc)");
-    } else if (!entry || !file_read(arena, assembly->cubin, &variant->cubin, diagnostics)) {
+    } else if (!entry || !cubin_read(arena, assembly->cubin, &variant->cubin, diagnostics)) {
         variant_refuse(variant, "ptxas gave no machine code for it");
     } else {
         VariantReport *report = &variant->report;

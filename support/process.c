@@ -65,6 +65,8 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
         posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
     }
+    if (command->is_users)
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     if (command->out_path)
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->out_path,
                                          O_WRONLY | O_CREAT | O_APPEND, 0600);
@@ -81,8 +83,10 @@ static int spawn(Workspace *workspace, Arena *arena, const Command *command, con
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
+    // A background group would be stopped when it reads the terminal; another session is not.
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                 (command->is_users ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
 
     char **arguments = null_terminated(arena, &command->arguments);
     Strings additions = additions_for(workspace, arena, command);
@@ -115,6 +119,25 @@ static int reap(Workspace *workspace, pid_t child) {
     return status;
 }
 
+static int exit_code_of(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+pid_t process_start(Workspace *workspace, Arena *arena, const Command *command,
+                    Diagnostics *diagnostics) {
+    pid_t child = 0;
+    int error = spawn(workspace, arena, command, (int[]){-1, -1}, &child);
+    if (error)
+        fail(diagnostics, STATUS_BAD_INPUT, "cannot run %s: %s", command->arguments.items[0],
+             strerror(error));
+    return error ? 0 : child;
+}
+
+int process_end(Workspace *workspace, pid_t child) {
+    kill(-child, SIGKILL);
+    return exit_code_of(reap(workspace, child));
+}
+
 bool process_run(Workspace *workspace, Arena *arena, const Command *command, Outcome *outcome,
                  Diagnostics *diagnostics) {
     const char *program = command->arguments.items[0];
@@ -138,7 +161,7 @@ bool process_run(Workspace *workspace, Arena *arena, const Command *command, Out
     if (error)
         return fail(diagnostics, STATUS_TOOL_FAILED, "cannot run %s: %s", program, strerror(error));
     int status = reap(workspace, child);
-    outcome->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    outcome->exit_code = exit_code_of(status);
     if (fault)
         return fail(diagnostics, STATUS_TOOL_FAILED, "%s was stopped, as %s", program, fault);
     if (WIFSIGNALED(status))

@@ -9,7 +9,9 @@ typedef struct {
     Strings environment;   // "NAME=value", on top of this process's
     bool inherit_output;   // write to this process's output, instead of being captured
     const char *out_path;  // a file to add standard output to, if that is too much to capture
-    bool is_question;      // such as --version: the answer should come at once
+    bool is_users;    // with inherit_output: its output goes to standard error, and it may read the
+                      // terminal
+    bool is_question; // such as --version: the answer should come at once
 } Command;
 
 typedef struct {
@@ -25,3 +27,10 @@ void command_add_all(Arena *arena, Command *command, const Strings *arguments);
 // limit or prints without end.
 bool process_run(Workspace *workspace, Arena *arena, const Command *command, Outcome *outcome,
                  Diagnostics *diagnostics);
+
+// Starts a command that inherits the output, and does not wait for it. 0 after an error.
+pid_t process_start(Workspace *workspace, Arena *arena, const Command *command,
+                    Diagnostics *diagnostics);
+
+// Kills whatever is left of such a child's group. Returns its exit code, as in an Outcome.
+int process_end(Workspace *workspace, pid_t child);

@@ -107,6 +107,23 @@ variant() {
     contains "$output" "writes to a surface, which cannot be restored (surface.ptx:14)"
 }
 
+@test "an interrupt ends the program too, and its kernels' names stay text" {
+    use_mock_gpu
+    variant hangs
+    mkdir temporary
+    # shellcheck disable=SC2016 # for the inner shell
+    TMPDIR=temporary "$PTXLIVE" bench hangs.ptx --timeout 60 -- sh -c 'echo $$ >pid; exec program k:64' 2>said &
+    until grep -q starts said; do sleep 0.05; done
+    kill -TERM $!
+    wait $! || same $? 143
+    contains "$(<said)" interrupted
+    [[ ! -e /proc/$(<pid) && -z $(ls temporary) ]]
+    run -1 ptxlive bench hangs.ptx -- program $'\e[2Jother:32'
+    contains "$output" "it launches ?[2Jother"
+    run -0 ptxlive capture -o saved -- program $'\e[2Jother:32'
+    contains "$output" "?[2Jother  1 launch"
+}
+
 # A kernel with a loop of loads and a local array. The mock rewards moving that to shared memory.
 tunable() {
     cat >k.cu <<'CUDA'
