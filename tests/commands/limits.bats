@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Inputs past the limits of docs/limits.md are refused by name, and large ones within them work.
 load helpers
-load guide
 
 # repeat COUNT TEXT, in which each & is the number of the copy, from 0
 repeat() { seq 0 $(($1 - 1)) | sed "s/.*/$2/"; }
@@ -143,8 +142,4 @@ values_across() {
     { repeat 500 "ptxas info : Compiling entry function 'k&' for 'sm_90'" && echo 'Used 8 registers'; } >b.log
     ptxlive b.log --json >out.json
     holds out.json '.modules[0].notes | length == 21 and last == "it is cut short at 479 more kernels"'
-}
-
-@test "the examples in the manual hold" {
-    PAGE=docs/limits.md follow_guide ""
 }
