@@ -7,7 +7,7 @@ static void run(Invocation *invocation) {
     Session *session = &invocation->session;
     const Options *options = &invocation->options;
     CaptureReport report;
-    if (!options->output || string_is(options->output, "-")) {
+    if (!options->output || is_stdout(options->output)) {
         fail(session->diagnostics, STATUS_BAD_CALL, "capture needs a folder to save to: -o DIR");
         return;
     }

@@ -8,7 +8,7 @@ static const char *what_is_wrong(Arena *arena, const Options *options) {
     const char *output = options->output;
     if (options->force)
         return "tune takes no --force: it keeps only variants that are proved safe";
-    if (output && string_is(output, "-"))
+    if (is_stdout(output))
         return options->json ? "only one of -o and --json can have standard output" : NULL;
     // Found out now, and not after the search.
     if (output &&
@@ -32,7 +32,7 @@ static void run(Invocation *invocation) {
         !tune(session, &job, &given, options->budget > 0 ? options->budget : DEFAULT_BUDGET_SECONDS,
               &report))
         return;
-    if (options->output && string_is(options->output, "-"))
+    if (is_stdout(options->output))
         invocation->out = terminal_open(session->arena, stderr, false);
     show_timing(invocation, &report);
     if (options->output)

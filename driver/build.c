@@ -169,6 +169,10 @@ static int run_plain(Build *build, const Command *command) {
 
 static bool prepare_command(Session *session, const BuildJob *job, Command *command) {
     Arena *arena = session->arena;
+    if (slice_ends_with(slice_of(job->command.items[0]), ".cu"))
+        return fail(session->diagnostics, STATUS_BAD_CALL,
+                    "build takes a whole nvcc command, as in `ptxlive build ... nvcc %s`",
+                    job->command.items[0]);
     const char *nvcc = tool_require(arena, job->command.items[0], "to build", session->diagnostics);
     const char *folder =
         nvcc ? workspace_folder(session->workspace, arena, session->diagnostics) : NULL;

@@ -207,7 +207,7 @@ static void report_gaps(Checker *checker, bool input_was_bad) {
                           "save it again with ptxas"},
         [GAP_ARCH] = {STATUS_BAD_CALL, "--min-occupancy knows no GPU for", "give --arch"},
         [GAP_BLOCK] = {STATUS_BAD_CALL, "--min-occupancy refuses the assumed block size of",
-                       "give --block"},
+                       "give --block, and -k if kernels differ in that"},
         [GAP_DYNAMIC_SHARED] = {STATUS_BAD_CALL,
                                 "--min-occupancy needs the dynamic shared memory of",
                                 "give --dynamic-shared"}};

@@ -42,21 +42,30 @@ typedef struct {
     bool is_users;
 } Blame;
 
+// Intrinsics and the standard library, whose lines say nothing about an algorithm.
+static bool is_primitive(Slice path) {
+    return slice_ends_with(path, ".hpp") || slice_contains(path, "/crt/") ||
+           slice_contains(path, "/cuda/std/") || slice_contains(path, "/cuda/__");
+}
+
 // Goes out through the inlined calls until it is in the user's code. What the user called from
-// there says more than the function that the line is in.
+// there says more than the function that the line is in. In a library's kernel there is no user's
+// code, and the outermost line would be one call that does everything, so the innermost is taken.
 static Blame blame_within(const Function *function, uint32_t instruction) {
     uint32_t at = function->code.items[instruction].location;
     while (at != NONE && !function->locations.items[at].line) // Line 0 is the compiler's own.
         at = at ? at - 1 : NONE;
-    Blame blame = {0};
+    Blame blame = {0}, deepest = {0};
     for (; at != NONE && !blame.is_users; at = function->locations.items[at].inlined_at) {
         const Location *location = &function->locations.items[at];
         Slice path = module_file_path(function->module, location->file);
+        if (path.length && location->line && !deepest.location && !is_primitive(path))
+            deepest = (Blame){location, location, false};
         if (path.length && location->line)
             blame = (Blame){location, blame.location ? blame.location : location,
                             !is_library_path(path)};
     }
-    return blame;
+    return blame.is_users || !deepest.location ? blame : deepest;
 }
 
 // Moves to a call of the function at `position`. The tree lists a caller before its callees.

@@ -263,10 +263,10 @@ void measurement_init(Measurement *measurement) {
 }
 
 void measurement_skip(Measurement *measurement, const char *demangled) {
-    enum { NAMES_KEPT = 8 };
+    enum { NAMES_KEPT = 32 };
     Arena *arena = &measurement->arena;
     if (measurement->skipped.count < NAMES_KEPT)
-        VEC_PUSH(arena, &measurement->skipped, slice_copy(arena, bare_name(demangled)));
+        strings_add_once(arena, &measurement->skipped, slice_copy(arena, bare_name(demangled)));
 }
 
 void measure_file(Session *session, const Input *input, const PtxFile *file, Detail detail,

@@ -13,7 +13,7 @@ typedef enum {
     SAME_INDEX = 1 << 4,
     EQUAL_COUNTS = 1 << 5, // where both sides have as many, order is surer than a module's number
     // These two stand in for the mangled name.
-    SAME_DEMANGLED = 1 << 6,   // an anonymous namespace is mangled anew in each build
+    SAME_DEMANGLED = 1 << 6,   // anonymous namespaces, and CUB's, differ from build to build
     SAME_UNIQUE_NAME = 1 << 7, // the parameters may differ, if there are no overloads
 } Likeness;
 
@@ -68,10 +68,11 @@ static Slice key_of(Arena *arena, Placed placed, uint32_t likeness) {
     const FunctionReport *function = placed.function;
     Buffer key = {.arena = arena};
     if (likeness & SAME_UNIQUE_NAME)
-        buffer_add(&key, qualified_name(function->demangled));
+        buffer_add(&key, qualified_name(without_version_namespaces(arena, function->demangled)));
     else
-        buffer_add(&key,
-                   slice_of(likeness & SAME_DEMANGLED ? function->demangled : function->name));
+        buffer_add(&key, slice_of(likeness & SAME_DEMANGLED
+                                      ? without_version_namespaces(arena, function->demangled)
+                                      : function->name));
     buffer_print(&key, "\n%s\n", likeness & SAME_ARCH && module->arch ? module->arch : "");
     if (likeness & SAME_FOLDER)
         buffer_add(&key, last_folder(module->file));
@@ -126,6 +127,17 @@ static void pair_round(Side *old, Side *new, uint32_t likeness, bool across_arch
     arena_free(&groups.arena);
 }
 
+// Where each side has one function, two instances of a template are two tunings of it.
+static void pair_lone_instances(Side *old, Side *new, bool across_archs) {
+    if (old->functions.count != 1 || new->functions.count != 1)
+        return;
+    Placed from = old->functions.items[0], to = new->functions.items[0];
+    if (slice_ends_with(qualified_name(to.function->demangled), ">") &&
+        slice_equals(bare_name(from.function->demangled), bare_name(to.function->demangled)) &&
+        (across_archs || archs_agree(from.module, to.module)))
+        old->partner[0] = new->partner[0] = 0;
+}
+
 void pair_functions(Arena *arena, const Report *old, const Report *new, bool across_archs,
                     Diff *diff) {
     Side before = side_of(arena, old), after = side_of(arena, new);
@@ -133,6 +145,7 @@ void pair_functions(Arena *arena, const Report *old, const Report *new, bool acr
         pair_round(&before, &after, rounds[i] | SAME_ARCH, false);
     for (size_t i = 0; i < COUNT_OF(rounds); i++)
         pair_round(&before, &after, rounds[i], across_archs);
+    pair_lone_instances(&before, &after, across_archs);
 
     for (uint32_t i = 0; i < after.functions.count; i++)
         if (after.partner[i] == NONE)

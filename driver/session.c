@@ -38,9 +38,20 @@ bool session_selects(const Session *session, const char *name, const char *deman
 
 void report_no_match(Diagnostics *diagnostics, const char *glob, const Strings *names) {
     enum { SHOWN = 6 };
-    Buffer list = {.arena = diagnostics->arena};
-    for (uint32_t i = 0; i < MIN(names->count, SHOWN); i++)
-        buffer_print(&list, "%s%s", i ? ", " : "; there are ", names->items[i]);
+    Arena *arena = diagnostics->arena;
+    Strings distinct = {0};
+    VEC_EACH (name, names) {
+        if (*glob && strstr(*name, glob)) {
+            fail(diagnostics, STATUS_BAD_INPUT, "no function matches '%s'; '*%s*' would match %s",
+                 glob, glob, *name);
+            return;
+        }
+        if (distinct.count <= SHOWN)
+            strings_add_once(arena, &distinct, *name);
+    }
+    Buffer list = {.arena = arena};
+    for (uint32_t i = 0; i < MIN(distinct.count, SHOWN); i++)
+        buffer_print(&list, "%s%s", i ? ", " : "; there are ", distinct.items[i]);
     fail(diagnostics, STATUS_BAD_INPUT, "no function matches '%s'%s%s", glob, buffer_string(&list),
-         names->count > SHOWN ? ", ..." : "");
+         distinct.count > SHOWN ? ", ..." : "");
 }

@@ -71,8 +71,13 @@ static bool has_smaller_batches(const MachineCode *from, const MachineCode *to) 
 
 static const char *batch_change(const Judge *judge) {
     const MachineCode *old = judge->old->machine, *new = judge->new->machine;
-    return format_string(judge->text.arena, "from %.1f to %.1f loads on average (largest %u to %u)",
-                         mean_batch(old), mean_batch(new), largest_batch(old), largest_batch(new));
+    Arena *arena = judge->text.arena;
+    const char *largest =
+        largest_batch(old) == largest_batch(new)
+            ? ""
+            : format_string(arena, " (largest %u to %u)", largest_batch(old), largest_batch(new));
+    return format_string(arena, "from %.1f to %.1f loads on average%s", mean_batch(old),
+                         mean_batch(new), largest);
 }
 
 static void judge_batches(Judge *judge) {

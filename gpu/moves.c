@@ -3,7 +3,6 @@
 #include "analysis/facts.h"
 #include "analysis/occupancy.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 // An innermost loop that waits on memory.

@@ -1,6 +1,5 @@
 #include "gpu/recovery.h"
 
-#include "gpu/subject.h"
 #include "parser/parse.h"
 #include "ptx/names.h"
 #include "support/files.h"

@@ -1,7 +1,6 @@
 #include "gpu/subject.h"
 
 #include "ptx/names.h"
-#include "support/files.h"
 
 const Function *find_kernel(const PtxFile *file, const char *name) {
     VEC_EACH (module, &file->modules)

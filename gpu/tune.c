@@ -1,6 +1,5 @@
 #include "gpu/tune.h"
 
-#include "driver/build_steps.h"
 #include "driver/isolate.h"
 #include "gpu/finalists.h"
 #include "gpu/rounds.h"

@@ -1,5 +1,7 @@
 #include "ptx/names.h"
 
+#include "ptx/model.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -51,6 +53,68 @@ Slice bare_name(const char *demangled) {
     return after_last(without_last_group(qualified_name(demangled), '<', '>'), ':');
 }
 
+const char *without_namespaces(Arena *arena, Slice name) {
+    char *result = arena_alloc(arena, name.length + 1);
+    size_t length = 0;
+    while (name.length) {
+        if (slice_starts_with(name, "(anonymous namespace)")) {
+            slice_skip_past(&name, ")");
+        } else if (slice_starts_with(name, "::") && (!length || result[length - 1] != '>')) {
+            while (length && is_name_character(result[length - 1]))
+                length--;
+            name = slice_from(name, 2);
+        } else {
+            result[length++] = name.data[0];
+            name = slice_from(name, 1);
+        }
+    }
+    result[length] = '\0';
+    return result;
+}
+
+// "CUB_300001_SM_900::" and "THRUST_300001_SM_900_NS::".
+const char *without_version_namespaces(Arena *arena, const char *demangled) {
+    Buffer result = {.arena = arena};
+    for (Slice rest = slice_of(demangled); rest.length;) {
+        size_t word = 0;
+        while (word < rest.length && is_name_character(rest.data[word]))
+            word++;
+        bool is_versioned = (slice_starts_with(rest, "CUB_") && is_digit(rest.data[4])) ||
+                            (slice_starts_with(rest, "THRUST_") && is_digit(rest.data[7]));
+        bool is_dropped = is_versioned && slice_starts_with(slice_from(rest, word), "::");
+        if (!is_dropped)
+            buffer_add(&result, (Slice){rest.data, MAX(word, 1)});
+        rest = slice_from(rest, is_dropped ? word + 2 : MAX(word, 1));
+    }
+    return buffer_string(&result);
+}
+
+// A name as it was printed or typed: spaces do not count, and "..." stands for anything.
+static const char *as_loose_pattern(Arena *arena, const char *name, bool is_pattern) {
+    Buffer result = {.arena = arena};
+    for (; *name; name++)
+        if (is_pattern && strncmp(name, "...", 3) == 0) {
+            buffer_print(&result, "*");
+            name += 2;
+        } else if (*name != ' ') {
+            buffer_print(&result, "%s%c", is_pattern && strchr("*?[\\", *name) ? "\\" : "", *name);
+        }
+    return buffer_string(&result);
+}
+
+static bool matches_loosely(Arena *arena, const char *glob, const char *demangled) {
+    const char *pattern = as_loose_pattern(arena, glob, true);
+    const char *plain = without_version_namespaces(arena, demangled);
+    Slice qualified = qualified_name(plain);
+    const char *forms[] = {
+        slice_copy(arena, qualified), slice_copy(arena, without_last_group(qualified, '<', '>')),
+        without_namespaces(arena, qualified), without_namespaces(arena, slice_of(qualified.data))};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (fnmatch(pattern, as_loose_pattern(arena, forms[i], false), 0) == 0)
+            return true;
+    return false;
+}
+
 bool name_matches(Arena *arena, const char *glob, const char *name, const char *demangled) {
     Slice qualified = qualified_name(demangled);
     const Slice forms[] = {
@@ -65,7 +129,7 @@ bool name_matches(Arena *arena, const char *glob, const char *name, const char *
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (slice_is(forms[i], glob) || fnmatch(glob, slice_copy(arena, forms[i]), 0) == 0)
             return true;
-    return false;
+    return strpbrk(glob, "<:.(") && matches_loosely(arena, glob, demangled);
 }
 
 bool globs_select(const Strings *globs, const char *name, const char *demangled) {

@@ -10,6 +10,12 @@ const char *demangle(Arena *arena, const char *name);
 Slice qualified_name(const char *demangled);
 Slice bare_name(const char *demangled);
 
+// From "ns::scan<ns::Sum>": "scan<Sum>".
+const char *without_namespaces(Arena *arena, Slice name);
+
+// Without the inline namespaces in which CUB and Thrust record their version and the architectures.
+const char *without_version_namespaces(Arena *arena, const char *demangled);
+
 // Whether a glob matches the mangled name, the demangled one, or one of its shorter forms.
 bool name_matches(Arena *arena, const char *glob, const char *name, const char *demangled);
 

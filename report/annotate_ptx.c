@@ -2,13 +2,16 @@
 #include "report/annotation.h"
 #include "support/unicode.h"
 
-enum { WIDEST_CODE = 48, NAMES_SHOWN = 8 };
+#include <unistd.h>
+
+enum { WIDEST_CODE = 48, NAMES_SHOWN = 8, CHANGES_WIDTH = 20 };
 
 typedef struct {
     Terminal *terminal;
     const FunctionReport *function;
     int line_digits;
     size_t code_width;
+    bool must_fit; // on a terminal, which would break a long line anywhere
 } Page;
 
 static void add_changes(Buffer *out, const Listing *listing, IdList ids, const char *sign) {
@@ -41,7 +44,16 @@ static void print_line(const Page *page, uint32_t number, const char *text, cons
         terminal_print(terminal, PLAIN, "%*s", GAUGE_WIDTH, "");
     if (*text)
         terminal_print(terminal, is_peak ? BOLD : count ? PLAIN : DIM, " %s", text);
-    if (born.length || dying.length || is_peak)
+    size_t margin = (size_t)page->line_digits + GAUGE_WIDTH + 1;
+    size_t changes = born.length + dying.length + (is_peak ? strlen(" <- peak") : 0);
+    if (changes && page->must_fit &&
+        margin + MAX(page->code_width, text_width(slice_of(text))) + changes > terminal->width) {
+        terminal_newline(terminal);
+        terminal_print(
+            terminal, PLAIN, "%*s",
+            (int)MIN(margin + page->code_width, terminal->width - MIN(changes, terminal->width)),
+            "");
+    } else if (changes)
         terminal_print(terminal, PLAIN, "%*s",
                        (int)(page->code_width - MIN(page->code_width, text_width(slice_of(text)))),
                        "");
@@ -56,9 +68,14 @@ static void print_line(const Page *page, uint32_t number, const char *text, cons
 void print_ptx_view(Terminal *terminal, const FunctionReport *function) {
     const Listing *listing = function->listing;
     uint32_t last_line = listing->first_line + listing->lines.count;
-    Page page = {terminal, function, MAX(snprintf(NULL, 0, "%u", last_line), 4), 0};
+    Page page = {terminal, function, MAX(snprintf(NULL, 0, "%u", last_line), 4), 0,
+                 isatty(fileno(terminal->file))};
     VEC_EACH (code, &listing->code)
         page.code_width = MIN(MAX(page.code_width, strlen(code->text) + TAB_WIDTH), WIDEST_CODE);
+
+    size_t taken = (size_t)page.line_digits + GAUGE_WIDTH + 1 + CHANGES_WIDTH;
+    if (page.must_fit)
+        page.code_width = MIN(page.code_width, terminal->width - MIN(taken, terminal->width));
 
     terminal_print(terminal, DIM, "%*s live %*s +born -dies", page.line_digits, "line",
                    BAR_WIDTH + 1 + (int)page.code_width, "");

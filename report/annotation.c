@@ -38,7 +38,8 @@ void print_gauge(Terminal *terminal, int64_t registers, int64_t peak) {
     terminal_print(terminal, style, "%-*.*s", BAR_WIDTH, length, full);
 }
 
-static void print_summary(Terminal *terminal, const FunctionReport *function, View view) {
+static void print_summary(Terminal *terminal, const ModuleReport *module,
+                          const FunctionReport *function, View view) {
     Arena *arena = terminal->arena;
     Buffer summary = {.arena = arena};
     buffer_print(&summary, "%" PRId64 " declared, peak %" PRId64 " live", function->declared,
@@ -50,7 +51,7 @@ static void print_summary(Terminal *terminal, const FunctionReport *function, Vi
         buffer_print(&summary, ", ptxas uses %" PRId64, function->ptxas.registers);
     terminal_newline(terminal);
     terminal_paragraph(terminal, BOLD, 0, "%s: %s",
-                       short_name(arena, function->demangled, terminal->width - 1),
+                       distinct_name(arena, module, function, terminal->width - 1),
                        buffer_string(&summary));
 }
 
@@ -61,7 +62,7 @@ void print_annotated(Terminal *terminal, const Report *report, View view) {
         print_module_heading(terminal, module);
         print_notes(terminal, &module->notes);
         VEC_EACH (function, &module->functions) {
-            print_summary(terminal, function, view);
+            print_summary(terminal, module, function, view);
             if (view == VIEW_SOURCE)
                 print_source_view(terminal, function);
             else if (view == VIEW_SASS)

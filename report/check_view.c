@@ -29,13 +29,16 @@ static void print_violation(Terminal *terminal, const Violation *violation) {
                        figure == FIGURE_OCCUPANCY ? "below" : "above",
                        violation->is_against_baseline ? "baseline's" : "budget of",
                        amount_text(terminal->arena, figure, violation->limit));
+    const OccupancyReport *occupancy = violation->place.function->occupancy;
+    if (figure == FIGURE_OCCUPANCY && occupancy->cannot_run)
+        terminal_paragraph(terminal, PLAIN, 4, "it cannot run: %s", occupancy->cannot_run);
 }
 
 static void print_place(Terminal *terminal, Style style, const char *verdict, Placed placed) {
     Arena *arena = terminal->arena;
     terminal_paragraph(
         terminal, style, 0, "%s %s (%s)", verdict,
-        short_name(arena, placed.function->demangled, terminal->width - strlen(verdict) - 1),
+        distinct_name(arena, placed.module, placed.function, terminal->width - strlen(verdict) - 1),
         module_label(arena, placed.module, terminal->width / 2));
 }
 

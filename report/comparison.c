@@ -49,10 +49,11 @@ static const char *batches_text(Arena *arena, const MachineCode *machine) {
     return text.length ? buffer_string(&text) : "-";
 }
 
-static Table start_table(Terminal *terminal, const FunctionReport *after, const char *before_title,
+static Table start_table(Terminal *terminal, Placed after, const char *before_title,
                          const char *after_title) {
     Table table = {.terminal = terminal};
-    table_row(&table, BOLD, short_name(terminal->arena, after->demangled, terminal->width));
+    table_row(&table, BOLD,
+              distinct_name(terminal->arena, after.module, after.function, terminal->width));
     table_cell(&table, DIM, before_title);
     table_cell(&table, DIM, after_title);
     return table;
@@ -106,18 +107,17 @@ static void add_other_changes(Table *table, const FunctionReport *before,
     add_if_changed(table, "PTX declared", before->declared, after->declared, figure_text);
 }
 
-void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
+void print_comparison(Terminal *terminal, const FunctionReport *before, Placed after,
                       const char *before_title, const char *after_title) {
     Table table = start_table(terminal, after, before_title, after_title);
-    add_main_figures(&table, before, after);
+    add_main_figures(&table, before, after.function);
     table_print(&table);
 }
 
-void print_full_comparison(Terminal *terminal, const FunctionReport *before,
-                           const FunctionReport *after, const char *before_title,
-                           const char *after_title) {
+void print_full_comparison(Terminal *terminal, const FunctionReport *before, Placed after,
+                           const char *before_title, const char *after_title) {
     Table table = start_table(terminal, after, before_title, after_title);
-    add_main_figures(&table, before, after);
-    add_other_changes(&table, before, after);
+    add_main_figures(&table, before, after.function);
+    add_other_changes(&table, before, after.function);
     table_print(&table);
 }

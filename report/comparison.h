@@ -2,12 +2,11 @@
 #pragma once
 
 #include "report/terminal.h"
-#include "results/report.h"
+#include "results/diff.h"
 
-void print_comparison(Terminal *terminal, const FunctionReport *before, const FunctionReport *after,
+void print_comparison(Terminal *terminal, const FunctionReport *before, Placed after,
                       const char *before_title, const char *after_title);
 
 // The same, and whatever else differs, such as the instruction mix.
-void print_full_comparison(Terminal *terminal, const FunctionReport *before,
-                           const FunctionReport *after, const char *before_title,
-                           const char *after_title);
+void print_full_comparison(Terminal *terminal, const FunctionReport *before, Placed after,
+                           const char *before_title, const char *after_title);

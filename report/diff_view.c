@@ -60,7 +60,7 @@ static void print_pair(Terminal *terminal, const Pair *pair) {
         new = format_string(arena, "new (%s)", module_label(arena, pair->new.module, room));
     }
     terminal_newline(terminal);
-    print_full_comparison(terminal, pair->old.function, pair->new.function, old, new);
+    print_full_comparison(terminal, pair->old.function, pair->new, old, new);
     if (pair->lines.count) {
         terminal_newline(terminal);
         print_line_changes(terminal, &pair->lines);
@@ -81,7 +81,8 @@ static void print_names(Terminal *terminal, const char *title, const PlacedFunct
         int64_t registers = function->ptxas.registers;
         table_row(&table, PLAIN,
                   format_string(arena, "  %s",
-                                short_name(arena, function->demangled, terminal->width - 2)));
+                                distinct_name(arena, functions->items[i].module, function,
+                                              terminal->width - 2)));
         table_cell(&table, PLAIN,
                    registers == UNKNOWN ? ""
                                         : format_string(arena, "%" PRId64 " registers", registers));

@@ -83,12 +83,13 @@ static void print_tried_advice(Terminal *terminal, const FunctionReport *functio
         print_one_advice(terminal, function, advice);
 }
 
-static void print_function(Terminal terminal, const FunctionReport *function) {
+static void print_function(Terminal terminal, const ModuleReport *module,
+                           const FunctionReport *function) {
     Arena scratch = {0};
     terminal.arena = &scratch;
     terminal_newline(&terminal);
     terminal_paragraph(&terminal, BOLD, 0, "== %s",
-                       short_name(&scratch, function->demangled, terminal.width - 3));
+                       distinct_name(&scratch, module, function, terminal.width - 3));
     print_register_path(&terminal, function);
     print_peak(&terminal, function);
     print_local_memory(&terminal, function);
@@ -112,7 +113,7 @@ static void print_module(Terminal *terminal, const ModuleReport *module, bool we
                            "note: these are PTX lines; compile with -lineinfo to see source lines");
     VEC_EACH (function, &module->functions)
         if (function->is_kernel || were_named || !has_kernel)
-            print_function(*terminal, function);
+            print_function(*terminal, module, function);
 }
 
 void print_explanations(Terminal *terminal, const Report *report, bool were_named) {

@@ -8,6 +8,11 @@
 // parameters, then the namespaces, and last the middle of the template arguments.
 const char *short_name(Arena *arena, const char *demangled, size_t width);
 
+// Likewise, but where that would hide how the function differs from another of its module, the part
+// that is kept starts there.
+const char *distinct_name(Arena *arena, const ModuleReport *module, const FunctionReport *function,
+                          size_t width);
+
 // "libfluid.so #3, sm_90", in at most `width` characters.
 const char *module_label(Arena *arena, const ModuleReport *module, size_t width);
 

@@ -106,8 +106,8 @@ static json_t *link_function(Page *page, json_t *object, Placed placed) {
     json_object_set_new(
         object, "page",
         json_pack("{s:o, s:o, s:o, s:o, s:b}", "name",
-                  json_text(short_name(&scratch, placed.function->demangled, NAME_WIDTH)), "module",
-                  json_text(module_label(&scratch, placed.module, NAME_WIDTH)), "curve",
+                  json_text(distinct_name(&scratch, placed.module, placed.function, NAME_WIDTH)),
+                  "module", json_text(module_label(&scratch, placed.module, NAME_WIDTH)), "curve",
                   json_text(curve_key(page, placed)), "closeup",
                   closeup == NONE ? json_null() : json_integer(closeup), "has_ptx",
                   !placed.module->saved && placed.function->instructions != UNKNOWN));

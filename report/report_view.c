@@ -78,10 +78,11 @@ static size_t name_width(const Table *table, const ModuleReport *module) {
     return room;
 }
 
-static const char *row_name(Arena *arena, const FunctionReport *function, size_t width) {
+static const char *row_name(Arena *arena, const ModuleReport *module,
+                            const FunctionReport *function, size_t width) {
     return function->is_kernel
-               ? short_name(arena, function->demangled, width)
-               : format_string(arena, "+ %s", short_name(arena, function->demangled, width - 2));
+               ? distinct_name(arena, module, function, width)
+               : format_string(arena, "+ %s", distinct_name(arena, module, function, width - 2));
 }
 
 // Shortened names that came out the same are told apart by their lines.
@@ -90,17 +91,18 @@ static void fill_names(Table *table, const ModuleReport *module) {
     size_t width = name_width(table, module);
     NameMap uses = {0};
     VEC_EACH (function, &module->functions) {
-        uint32_t *repeats = name_map_slot(arena, &uses, slice_of(row_name(arena, function, width)));
+        uint32_t *repeats =
+            name_map_slot(arena, &uses, slice_of(row_name(arena, module, function, width)));
         *repeats = *repeats != NONE;
     }
     for (uint32_t i = 0; i < module->functions.count; i++) {
         const FunctionReport *function = &module->functions.items[i];
-        const char *name = row_name(arena, function, width);
+        const char *name = row_name(arena, module, function, width);
         if (name_map_get(&uses, slice_of(name)) && function->line != UNKNOWN) {
             const char *where = format_string(arena, " (line %" PRId64 ")", function->line);
-            name = format_string(arena, "%s%s",
-                                 row_name(arena, function, table->terminal->width - strlen(where)),
-                                 where);
+            name = format_string(
+                arena, "%s%s",
+                row_name(arena, module, function, table->terminal->width - strlen(where)), where);
         }
         table->rows.items[i + 1].items[0].text = name;
     }
@@ -123,7 +125,7 @@ static void print_advice(Terminal *terminal, const ModuleReport *module) {
             buffer_print(&text, "; up to %" PRId64 " registers are free to use",
                          occupancy->figures.max_registers);
         terminal_paragraph(terminal, occupancy->cannot_run ? RED : PLAIN, 0, "%s: %s%s%s%s",
-                           short_name(arena, function->demangled, terminal->width / 3),
+                           distinct_name(arena, module, function, terminal->width / 2),
                            step ? step : "", buffer_string(&text), step && grid ? "; " : "",
                            grid ? grid : "");
     }
@@ -140,9 +142,9 @@ static void print_stack_pointers(Terminal *terminal, const ModuleReport *module)
         if (!function->is_kernel || function->ptxas.stack <= 0 || function->declared == UNKNOWN ||
             given++ >= MOST_POINTERS)
             continue;
-        terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain -k %.*s`",
-                           short_name(terminal->arena, function->demangled, terminal->width / 3),
-                           bytes_text(terminal->arena, function->ptxas.stack),
+        terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain %s -k %.*s`",
+                           distinct_name(terminal->arena, module, function, terminal->width / 2),
+                           bytes_text(terminal->arena, function->ptxas.stack), module->file,
                            SLICE_ARG(bare_name(function->demangled)));
     }
     if (given > MOST_POINTERS)
@@ -231,8 +233,8 @@ void print_ranking(Terminal *terminal, const Ranking *ranking) {
         const Ranked *ranked = &ranking->items[i];
         const char *where = module_label(arena, ranked->module, terminal->width / 2);
         size_t room = terminal->width - text_width(slice_of(where)) - strlen("  ()");
-        const char *name =
-            format_string(arena, "%s  (%s)", row_name(arena, ranked->function, room), where);
+        const char *name = format_string(
+            arena, "%s  (%s)", row_name(arena, ranked->module, ranked->function, room), where);
         table.rows.items[i + 1].items[0].text = printable(arena, slice_of(name));
     }
     table_print(&table);

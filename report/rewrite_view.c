@@ -37,7 +37,7 @@ void print_rewrite(Terminal *terminal, const RewriteReport *rewrite) {
             const FunctionReport *changed = find_function(after, function->name);
             if (changed && is_of_interest(rewrite, function, changed)) {
                 terminal_newline(terminal);
-                print_comparison(terminal, function, changed, "before", "after");
+                print_comparison(terminal, function, (Placed){after, changed}, "before", "after");
             }
         }
     }

@@ -28,6 +28,9 @@ void step_block(Site *site) {
                       format_string(site->arena, ".maxntid %u, 1, 1", wanted));
     else
         return;
+    if (bound > wanted)
+        site->outcome->detail = format_string(
+            site->arena, "the bound was %u, so a launch of that size will now fail", bound);
     acted(site, NULL);
 }
 

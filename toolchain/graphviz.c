@@ -31,6 +31,12 @@ static bool is_whole_picture(const Format *format, Slice picture) {
 bool graphviz_draw(Workspace *workspace, Arena *arena, const char *output, Slice *graph,
                    Diagnostics *diagnostics) {
     const Format *format = picture_format(output);
+    const char *ending = strrchr(output, '.');
+    if (!format && ending &&
+        (!strcasecmp(ending, ".jpg") || !strcasecmp(ending, ".jpeg") ||
+         !strcasecmp(ending, ".gif")))
+        diagnose(diagnostics, SEVERITY_WARNING, output,
+                 "this gets DOT text; pictures are drawn as .svg, .png or .pdf");
     if (!format)
         return true;
     const char *dot = tool_find(arena, "dot");

@@ -67,6 +67,8 @@ const char *tool_find(Arena *arena, const char *name) {
 
 const char *tool_advice(Arena *arena, const char *name) {
     bool comes_with_nvcc = string_is(name, "ptxas") || string_is(name, "nvcc");
+    if (!comes_with_nvcc && !string_is(name, "nvdisasm") && !string_is(name, "cuobjdump"))
+        return "it is not on PATH";
     return format_string(arena,
                          "it comes with the CUDA toolkit, and as cuda-%s from conda-forge; put it "
                          "on PATH or set CUDA_HOME",

@@ -7,7 +7,6 @@
 
 #include <cupti.h>
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define ID(function) CUPTI_DRIVER_TRACE_CBID_##function
