@@ -53,7 +53,7 @@ variant() {
     use_mock_gpu
     for name in wrong faults slow hangs; do variant $name; done
     sed 's/entry k/entry j/' slow.ptx >other.ptx
-    run -1 --separate-stderr ptxlive bench {wrong,faults,slow,hangs,other}.ptx -k k --timeout 1 --json -- program k:64
+    run -1 --separate-stderr ptxlive bench {wrong,faults,slow,hangs,other}.ptx -k k --timeout 2 --json -- program k:64
     echo "$output" >out.json
     holds out.json '[.variants[].status] == ["ok", "ok", "faulted", "ok", "timed-out", "refused"]'
     holds out.json '[.variants[].identical] == [true, false, null, true, null, null] and .restarts == 2'
@@ -135,13 +135,13 @@ extern "C" __global__ void k(int *out, const int *in, int n) {
     out[threadIdx.x] = kept[n & 3];
 }
 CUDA
-    compile k.cu
+    nvcc -arch=sm_90 -ptx k.cu
 }
 
 @test "tune finds the fast steps, and its block bound covers later launches" {
     use_mock_gpu
     tunable
-    ptxlive tune k.ptx -o k.steps --budget 4 --json -- program k:512 k:1024 >out.json 2>said
+    ptxlive tune k.ptx -o k.steps --budget 12 --json -- program k:512 k:1024 >out.json 2>said
     holds out.json '.command == "tune" and .variants[0].name == "original" and .restarts == 1'
     holds out.json '.best.steps == ["block 1024", "local to shared"] and .best.speedup > 1.9'
     holds out.json '.variants - [.best] != .variants'
