@@ -57,6 +57,13 @@ const char *option_spelling(Arena *arena, const OptionSpec *spec) {
     return format_string(arena, "%s%s", spec->name[0] == 'X' ? "-" : "--", spec->name);
 }
 
+// What is timed must be assembled, and what `tune` keeps must be proved safe.
+bool option_is_in(const OptionSpec *spec, uint32_t groups) {
+    if (groups & OPTIONS_TIMING && (spec->key == KEY_NO_PTXAS || spec->key == KEY_FORCE))
+        return false;
+    return spec->group & (groups | OPTIONS_COMMON);
+}
+
 const OptionSpec *option_named(const char *word) {
     bool is_long = word[1] == '-' || word[1] == 'X';
     Slice name = slice_of(word + 1 + (word[1] == '-'));
@@ -84,7 +91,7 @@ const char *describe_for_getopt(Arena *arena, const struct option **long_options
 void options_print_help(FILE *out, uint32_t groups) {
     Arena arena = {0};
     for (const OptionSpec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
-        if (!(spec->group & (groups | OPTIONS_COMMON)))
+        if (!option_is_in(spec, groups))
             continue;
         Buffer usage = {.arena = &arena};
         if (spec->name && spec->key < KEY_ARCH)

@@ -59,6 +59,9 @@ typedef struct {
 // "-e", "--arch" or "-Xptxas".
 const char *option_spelling(Arena *arena, const OptionSpec *spec);
 
+// Whether a command with these groups takes it.
+bool option_is_in(const OptionSpec *spec, uint32_t groups);
+
 // The option that a word names in full. Abbreviations are refused, as a later option could make
 // them ambiguous and break a script.
 const OptionSpec *option_named(const char *word);

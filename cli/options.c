@@ -30,7 +30,7 @@ bool options_parse(Arena *arena, int argc, char **argv, uint32_t groups, Options
             continue;
         }
         const OptionSpec *spec = option_named(word);
-        if (!spec || !(spec->group & (groups | OPTIONS_COMMON)) || key == '?')
+        if (!spec || !option_is_in(spec, groups) || key == '?')
             return fail(diagnostics, STATUS_BAD_CALL,
                         "%s has no option '%s'; see `ptxlive %s --help`", argv[0], word, argv[0]);
         if (key == ':')

@@ -6,8 +6,6 @@ enum { DEFAULT_BUDGET_SECONDS = 60 };
 
 static const char *what_is_wrong(Arena *arena, const Options *options) {
     const char *output = options->output;
-    if (options->force)
-        return "tune takes no --force: it keeps only variants that are proved safe";
     if (is_stdout(output))
         return options->json ? "only one of -o and --json can have standard output" : NULL;
     // Found out now, and not after the search.

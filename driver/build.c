@@ -160,7 +160,7 @@ static int run_plain(Build *build, const Command *command) {
     if (!build->plan.is_known)
         fail(session->diagnostics, STATUS_TOOL_FAILED,
              "nothing was edited, as %s does not take --dryrun; is it nvcc?",
-             command->arguments.items[0]);
+             build->job->command.items[0]);
     else if (build->plan.assembles || (build->plan.links && build->replacements.count))
         diagnose(session->diagnostics, SEVERITY_NOTE, NULL,
                  "nothing was edited, as this command compiles no CUDA source");
@@ -188,7 +188,7 @@ static bool prepare_command(Session *session, const BuildJob *job, Command *comm
 
 int build_with_edits(Session *session, const BuildJob *job) {
     Build build = {.session = session, .job = job, .confirmations.arena = session->arena};
-    Command command;
+    Command command = {0};
     if (!build_steps_init(&build.steps, session, job->script, job->force) ||
         !load_replacements(&build) || !prepare_command(session, job, &command) ||
         !nvcc_plan(session->workspace, session->arena, &command, &build.plan, session->diagnostics))

@@ -213,9 +213,6 @@ bool replayer_open(Replayer *replayer, Session *session, const char *command,
     Arena *arena = session->arena;
     Target gpu;
     *replayer = (Replayer){session, job, .own = variant_new(arena, "original"), .peer = -1};
-    if (session->settings.no_ptxas)
-        return fail(session->diagnostics, STATUS_BAD_CALL,
-                    "%s needs ptxas, so it cannot go with --no-ptxas", command);
     if (!program_prepare(&replayer->program, session, command, &job->program, &gpu) ||
         !session_find_ptxas(session) ||
         (!session->ptxas &&

@@ -161,6 +161,7 @@ static void explain_refusal(Attempt *attempt, const Outcome *outcome, Diagnostic
     const AssemblyJob *job = attempt->job;
     if (slice_contains(outcome->err, "32-Bit compilation is no longer supported") ||
         slice_contains(outcome->err, "32-Bit ABI")) {
+        attempt->assembly.notes.count = 0; // They tell how it was to be assembled.
         note(attempt, "not assembled: it uses 32-bit addresses, which this ptxas no longer takes");
     } else if (!relay_ptxas_messages(job->file, job->module, outcome->err, diagnostics)) {
         fail(diagnostics, STATUS_TOOL_FAILED, "%s failed with exit code %d: %.*s",

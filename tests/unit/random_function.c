@@ -5,10 +5,10 @@ enum { MOST_BLOCKS = 8, LONGEST_BLOCK = 9 };
 // In a pattern, a capital letter stands for a random register of a kind, and L for a label.
 static const struct {
     char letter;
-    const char *stem, *type;
     uint32_t count;
-} kinds[] = {{'R', "%r", "b32", 8},  {'D', "%rd", "b64", 4},   {'H', "%rs", "b16", 2},
-             {'P', "%p", "pred", 3}, {'V', "%v", "v4.b32", 1}, {'Y', "%y", "b8", 1}};
+    const char *stem, *type;
+} kinds[] = {{'R', 8, "%r", "b32"},  {'D', 4, "%rd", "b64"},   {'H', 2, "%rs", "b16"},
+             {'P', 3, "%p", "pred"}, {'V', 1, "%v", "v4.b32"}, {'Y', 1, "%y", "b8"}};
 
 static const char *const statements[] = {
     "add.u32 R, R, R;",
