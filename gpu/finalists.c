@@ -20,24 +20,32 @@ static void add_once(Arena *arena, Candidates *chosen, Candidate *candidate) {
         VEC_PUSH(arena, chosen, candidate);
 }
 
-// The leaders, the simplest that is nearly as fast, and the best of flags alone.
+// Of those with at least this speed-up that steps can give. NULL if there is none.
+static Candidate *simplest_above(const Candidates *sorted, double speedup) {
+    Candidate *simplest = NULL;
+    VEC_EACH (each, sorted)
+        if (!report_of(*each)->ptxas_flag && (*each)->speedup >= speedup &&
+            (!simplest || report_of(*each)->steps.count < report_of(simplest)->steps.count))
+            simplest = *each;
+    return simplest;
+}
+
+// The leaders; the simplest that is as fast, and the simplest that noise may have put behind; and
+// the best of flags alone.
 static Candidates choose(Arena *arena, const Candidates *sorted) {
-    const double nearly = 0.99;
+    enum { LEADERS = MOST_FINALISTS - 3 };
+    const double as_fast = 0.99, nearly = 0.97;
     Candidates chosen = {0};
-    Candidate *simplest = NULL, *flags = NULL;
+    Candidate *flags = NULL;
     VEC_EACH (each, sorted) {
-        Candidate *candidate = *each;
-        if (candidate->is_flags_only && !flags)
-            flags = candidate;
-        if (report_of(candidate)->ptxas_flag)
-            continue;
-        if (chosen.count < MOST_FINALISTS - 2)
-            VEC_PUSH(arena, &chosen, candidate);
-        if (candidate->speedup >= nearly * chosen.items[0]->speedup &&
-            (!simplest || report_of(candidate)->steps.count < report_of(simplest)->steps.count))
-            simplest = candidate;
+        if ((*each)->is_flags_only && !flags)
+            flags = *each;
+        if (!report_of(*each)->ptxas_flag && chosen.count < LEADERS)
+            VEC_PUSH(arena, &chosen, *each);
     }
-    add_once(arena, &chosen, simplest);
+    double lead = chosen.count ? chosen.items[0]->speedup : 0;
+    add_once(arena, &chosen, simplest_above(sorted, as_fast * lead));
+    add_once(arena, &chosen, simplest_above(sorted, nearly * lead));
     add_once(arena, &chosen, flags);
     return chosen;
 }

@@ -4,7 +4,7 @@
 
 #include "gpu/trials.h"
 
-enum { MOST_FINALISTS = 6 };
+enum { MOST_FINALISTS = 7 };
 
 typedef struct {
     Candidates all;                        // the fastest first

@@ -182,9 +182,10 @@ static bool check_given_bounds(Tuner *tuner) {
 }
 
 static bool tune_in_one_run(Tuner *tuner) {
-    enum { CARRIED_OVER = 12 };
-    Candidates earlier = tuner->timed;
-    earlier.count = MIN(earlier.count, CARRIED_OVER);
+    enum { CARRIED_OVER = 8 };
+    Candidates earlier = tuner->finalists.all;
+    for (uint32_t i = 0; i < MIN(tuner->timed.count, CARRIED_OVER); i++)
+        VEC_PUSH(tuner->session->arena, &earlier, tuner->timed.items[i]);
     tuner->timed = (Candidates){0};
     tuner->trials.launches = tuner->replayer.launches;
     tuner->trials.fingerprints = (NumberMap){0};

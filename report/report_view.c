@@ -142,10 +142,10 @@ static void print_stack_pointers(Terminal *terminal, const ModuleReport *module)
         if (!function->is_kernel || function->ptxas.stack <= 0 || function->declared == UNKNOWN ||
             given++ >= MOST_POINTERS)
             continue;
-        terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain -k %.*s %s`",
+        terminal_paragraph(terminal, PLAIN, 0, "%s: %s of stack; see `ptxlive explain -k %.*s`",
                            distinct_name(terminal->arena, module, function, terminal->width / 2),
                            bytes_text(terminal->arena, function->ptxas.stack),
-                           SLICE_ARG(bare_name(function->demangled)), module->file);
+                           SLICE_ARG(bare_name(function->demangled)));
     }
     if (given > MOST_POINTERS)
         terminal_paragraph(terminal, DIM, 0, "and %u more with a stack frame",
