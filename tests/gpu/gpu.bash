@@ -4,9 +4,9 @@ load ../commands/helpers
 needs_gpu() {
     nvidia-smi -L >/dev/null 2>&1 || skip "there is no GPU"
     ARCH=sm_$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader -i 0 | tr -d .)
-    LAUNCH=$BATS_RUN_TMPDIR/launch
+    LAUNCH=$TEST_CACHE/launch
     export ARCH LAUNCH PTXLIVE
-    [[ -x $LAUNCH ]] || nvcc -O2 "$ROOT/tests/gpu/launch.c" -o "$LAUNCH"
+    once "$LAUNCH" nvcc -O2 "$ROOT/tests/gpu/launch.c" -o "$LAUNCH"
 }
 
 # launch_shapes FOLDER KERNEL [WRAPPER...] compares the folder's cubins with its original, with loop

@@ -5,9 +5,9 @@ load gpu
 
 needs_program() {
     needs_gpu
-    APP=$BATS_RUN_TMPDIR/launches
-    [[ -x $APP ]] || nvcc -arch="$ARCH" "$ROOT/tests/gpu/launches.cu" -o "$APP"
-    [[ -f $APP.ptx ]] || nvcc -arch="$ARCH" -ptx "$ROOT/tests/gpu/launches.cu" -o "$APP.ptx"
+    APP=$TEST_CACHE/launches
+    once "$APP" nvcc -arch="$ARCH" "$ROOT/tests/gpu/launches.cu" -o "$APP"
+    once "$APP.ptx" nvcc -arch="$ARCH" -ptx "$ROOT/tests/gpu/launches.cu" -o "$APP.ptx"
     cp "$APP.ptx" same.ptx
     sed 's/0f40400000/0f40800000/' same.ptx >wrong.ptx
 }
