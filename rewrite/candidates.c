@@ -27,5 +27,6 @@ void add_move(Proposer *proposer, Move move) {
 
 void add_sized_move(Proposer *proposer, Move move, uint32_t size) {
     move.step = format_string(proposer->arena, move.family, size);
+    move.size = size;
     add_move(proposer, move);
 }

@@ -25,8 +25,6 @@ typedef enum {
     AIM_BOUNDS,   // other bounds or budgets, to see what ptxas makes of them
 } Aim;
 
-typedef enum { IN_CUDA, IN_TRITON, IN_WARP, LANGUAGE_COUNT } SourceLanguage;
-
 // A step, and the words for it. Ideas that are combined apply in the order of their ranks.
 typedef struct {
     Aim aim;
@@ -47,6 +45,12 @@ typedef struct {
     const char *value_action; // what that change does with the values that the step picks, or NULL
     const char *assumption;   // what must hold for it to be right, or NULL
 } Idea;
+
+// A step whose gain only a timing can show. `explain` names it, and its change in the source.
+typedef struct {
+    const char *step;
+    const char *when; // it pays; completes "if ..."
+} Hunch;
 
 // A step of occupancy, and the most registers that reach it.
 typedef struct {
@@ -69,6 +73,7 @@ struct Adviser {
     bool costs_stack[CAUSE_COUNT];
     VEC(OccupancyLevel) levels; // those worth having, from the lowest
     VEC(Idea) ideas;
+    VEC(Hunch) hunches;
 };
 
 void add_idea(Adviser *adviser, Idea idea);
@@ -78,14 +83,21 @@ uint32_t bound_for_shared(const Adviser *adviser);
 
 // For `tune`: a variant takes at most one move from each slot. Their steps apply in this order.
 typedef enum {
+    SLOT_SPECIALIZE,
     SLOT_LOCAL,
     SLOT_LOOPS,
     SLOT_PLACE, // narrows the move of SLOT_LOOPS to one loop
+    SLOT_WIDE,
     SLOT_LOADS,
+    SLOT_COARSEN,
+    SLOT_CACHE,
     SLOT_PRESSURE,
     SLOT_LIMIT,
     SLOT_COUNT,
 } Slot;
+
+// How likely a move is to gain at this launch, which decides how soon it is tried.
+typedef enum { ODDS_LONG = -1, ODDS_FAIR, ODDS_GOOD } Odds;
 
 typedef struct {
     Slot slot;
@@ -93,7 +105,17 @@ typedef struct {
     const char *step;   // empty if it is the block bound alone
     const char *family; // moves that differ only in their number
     bool needs_block;
+    Odds odds;
+    uint32_t size; // that number; one of a family is tried first, and its neighbours if it gains
 } Move;
+
+// The launch that is timed.
+typedef struct {
+    uint32_t grid[3], block[3];
+    double microseconds; // in the program's own run; negative if that is not known
+    uint32_t sms;
+    bool is_cooperative;
+} TunedLaunch;
 
 // The figures are over the kernel and all that it calls.
 struct Proposer {
@@ -101,6 +123,9 @@ struct Proposer {
     const Function *kernel;
     IdList functions; // in its module
     const Gpu *gpu;
+    TunedLaunch launch;
+    bool is_for_run;      // so a step may need `run` to change the launch
+    uint32_t registers;   // that ptxas gives it now
     uint32_t block;       // the most threads that it is launched with
     uint32_t most_blocks; // that an SM holds, with few enough registers
     uint32_t peak;        // of the kernel itself

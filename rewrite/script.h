@@ -17,7 +17,7 @@ typedef struct {
     Place from, to;
 } Range;
 
-typedef struct {
+struct Step {
     const StepSpec *spec;
     const char *text; // as written, without its comment
     Strings keywords; // see step_has()
@@ -25,7 +25,7 @@ typedef struct {
     Strings names;    // its own arguments, such as a glob or registers
     Range range;
     Place place;
-} Step;
+};
 
 typedef VEC(Step) Script;
 

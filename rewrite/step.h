@@ -2,11 +2,23 @@
 // know of steps only what these descriptors say. steps/table.def lists them.
 #pragma once
 
+#include "ptx/model.h"
 #include "rewrite/effect.h"
 
 typedef struct Site Site;       // site.h
 typedef struct Adviser Adviser; // candidates.h
 typedef struct Proposer Proposer;
+typedef struct Step Step; // script.h
+
+typedef enum { IN_CUDA, IN_TRITON, IN_WARP, LANGUAGE_COUNT } SourceLanguage;
+
+// A step, for the words that say how to make its change in the source.
+typedef struct {
+    Arena *arena;
+    const Step *step;
+    const Function *kernel; // before any step
+    SourceLanguage language;
+} SourceQuery;
 
 // An argument of a step's own, beside N, PLACE and RANGE.
 typedef struct {
@@ -40,6 +52,10 @@ typedef struct {
     bool multiplies_code; // by N
     bool is_assumption;   // results stay the same only if the user is right
     Licence grants;
+
+    // The same change in the source, as a short clause: "#pragma unroll 4 before the loop". It
+    // gives NULL if the language has none. It is NULL itself for bounds, which are worded together.
+    const char *(*in_source)(const SourceQuery *query);
 
     // The uses of it that are worth trying on a kernel. Either may be NULL.
     void (*for_explain)(Adviser *adviser);

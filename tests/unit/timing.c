@@ -76,7 +76,7 @@ static void shuffling_favours_no_place(void **state) {
 }
 
 static Moves invented_moves(Arena *arena) {
-    static const uint32_t counts[SLOT_COUNT] = {3, 25, 3, 10, 12, 24};
+    static const uint32_t counts[SLOT_COUNT] = {1, 3, 25, 3, 1, 10, 1, 1, 12, 24};
     Moves moves = {.roomy = 1};
     for (Slot slot = 0; slot < SLOT_COUNT; slot++)
         for (uint32_t i = 0; i < counts[slot]; i++)
@@ -108,7 +108,7 @@ static void the_search_finds_moves_that_pay_only_together(void **state) {
         Moves moves = invented_moves(&arena);
         Recipe goal = {{0}}, best = {{0}};
         for (Slot slot = SLOT_LOOPS; slot < SLOT_COUNT; slot++)
-            if (slot != SLOT_LOADS)
+            if (slot != SLOT_LOADS && moves.slots[slot].count > 1)
                 goal.choice[slot] =
                     (uint8_t)(1 + random_below(&random, moves.slots[slot].count - 1));
         RecipeSearch search = {.arena = &arena, .moves = &moves};

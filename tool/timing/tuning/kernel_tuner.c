@@ -173,6 +173,23 @@ static double final_seconds(const Tuner *tuner) {
     return fmin(3, tuner->budget / 10);
 }
 
+static Proposer proposer_for(const Tuner *tuner) {
+    const Replayer *replayer = tuner->replayer;
+    TunedLaunch launch = {.microseconds = replayer->stop->pick.microseconds,
+                          .sms = replayer->facts.sms,
+                          .is_cooperative = replayer->facts.is_cooperative};
+    memcpy(launch.grid, replayer->shape.grid, sizeof launch.grid);
+    memcpy(launch.block, replayer->shape.block, sizeof launch.block);
+    return (Proposer){.arena = tuner->session->arena,
+                      .kernel = tuner->subject->kernel,
+                      .functions = AS_LIST(tuner->subject->functions),
+                      .gpu = gpu_find(replayer->facts.arch),
+                      .launch = launch,
+                      .is_for_run = !replayer->job->inputs.count,
+                      .registers = (uint32_t)tuner->trials.start->variant->report.registers,
+                      .block = tuner->trials.launches.largest_block};
+}
+
 static bool search_steps(Tuner *tuner) {
     enum { FINAL_RUNS = (MOST_FINALISTS + 1) * (FEWEST_ROUNDS + 3) };
     const Replayer *replayer = tuner->replayer;
@@ -188,9 +205,7 @@ static bool search_steps(Tuner *tuner) {
     // A kernel whose address is taken may be launched from the GPU, where no one sees its blocks.
     trials->may_bound &=
         !subject->kernel->module->symbols.items[subject->kernel->symbol].address_taken;
-    Moves moves = moves_for(tuner->session->arena, subject, gpu_find(replayer->facts.arch),
-                            trials->launches.largest_block, plain->variant->report.registers,
-                            trials->may_bound);
+    Moves moves = moves_for(proposer_for(tuner), trials->may_bound);
     add_advised_recipes(tuner->session->arena, trials,
                         seconds_now() + (trials->deadline - seconds_now()) * ADVICE_SHARE, &moves);
     RecipeSearch search = {.arena = tuner->session->arena, .moves = &moves};

@@ -79,29 +79,23 @@ static void add_places(Proposer *proposer, LoadingLoops *loops) {
                                       .family = "at"});
 }
 
-static Proposer survey(Arena *arena, const TimingSubject *subject, const Gpu *gpu, uint32_t block,
-                       int64_t registers) {
-    int64_t most_blocks = blocks_per_sm(gpu, (Launch){FEWEST_REGISTERS, block, 0, 1});
-    Proposer proposer = {.arena = arena,
-                         .kernel = subject->kernel,
-                         .functions = AS_LIST(subject->functions),
-                         .gpu = gpu,
-                         .block = block,
-                         .most_blocks = (uint32_t)most_blocks,
-                         .lightest_loop = NONE};
+static void survey(Proposer *proposer) {
+    const Gpu *gpu = proposer->gpu;
+    int64_t most_blocks = blocks_per_sm(gpu, (Launch){FEWEST_REGISTERS, proposer->block, 0, 1});
+    proposer->most_blocks = (uint32_t)most_blocks;
+    proposer->lightest_loop = NONE;
     LoadingLoops loops = {0};
-    EACH_ID (index, subject->functions)
-        survey_function(&proposer, subject->kernel->module->functions.items[index], &loops);
-    proposer.lacks_registers =
-        MAX(registers, proposer.peak) >
-        (most_blocks > 0 ? registers_for_blocks(gpu, block, most_blocks) : 0);
-    add_places(&proposer, &loops);
-    return proposer;
+    EACH_ID (index, proposer->functions)
+        survey_function(proposer, proposer->kernel->module->functions.items[index], &loops);
+    proposer->lacks_registers =
+        MAX(proposer->registers, proposer->peak) >
+        (most_blocks > 0 ? registers_for_blocks(gpu, proposer->block, most_blocks) : 0);
+    add_places(proposer, &loops);
 }
 
-Moves moves_for(Arena *arena, const TimingSubject *subject, const Gpu *gpu, uint32_t block,
-                int64_t registers, bool may_bound) {
-    Proposer proposer = survey(arena, subject, gpu, block, registers);
+Moves moves_for(Proposer proposer, bool may_bound) {
+    Arena *arena = proposer.arena;
+    survey(&proposer);
     VEC_EACH (spec, &all_steps)
         if ((*spec)->for_tune)
             (*spec)->for_tune(&proposer);

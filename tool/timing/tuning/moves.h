@@ -16,10 +16,9 @@ typedef struct {
     VEC(Recipe) advised; // to be tried first
 } Moves;
 
-// `block` is the most threads that the kernel is launched with; `registers` are those it has now.
-// Without `may_bound`, no move needs a block bound.
-Moves moves_for(Arena *arena, const TimingSubject *subject, const Gpu *gpu, uint32_t block,
-                int64_t registers, bool may_bound);
+// The caller fills in the proposer as far as its `block`. Without `may_bound`, no move needs a
+// block bound.
+Moves moves_for(Proposer proposer, bool may_bound);
 
 // Appends a recipe's steps, and says whether they need a block bound before them.
 bool add_recipe_steps(Arena *arena, const Moves *moves, Recipe recipe, Strings *steps);

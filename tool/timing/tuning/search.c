@@ -5,8 +5,7 @@ enum { LEADERS = 3 };
 static void propose(RecipeSearch *search, Recipe recipe) {
     if (!recipe.choice[SLOT_LOOPS])
         recipe.choice[SLOT_PLACE] = 0;
-    uint64_t key = 0;
-    memcpy(&key, recipe.choice, sizeof recipe.choice);
+    uint64_t key = hash_slice((Slice){(const char *)recipe.choice, sizeof recipe.choice});
     uint32_t *index = number_map_slot(search->arena, &search->known, key);
     if (*index != NONE)
         return;
