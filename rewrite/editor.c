@@ -140,6 +140,18 @@ void replace_text(Editor *editor, Span span, const char *text) {
     add_edit(editor, (Edit){.span = span, .text = slice_of(text), .origin = span.begin});
 }
 
+bool raise_version(Editor *editor, uint32_t version) {
+    const Module *module = editor->function->module;
+    if (!module->version || module->version >= version)
+        return false;
+    VEC_EACH (edit, editor->edits)
+        if (edit->span.begin == module->version_span.begin)
+            return true; // for another of its functions
+    replace_text(editor, module->version_span,
+                 format_string(editor->arena, "%u.%u", version / 10, version % 10));
+    return true;
+}
+
 void set_directive(Editor *editor, DirectiveKind kind, const char *text) {
     Span old = editor->function->directives[kind].span,
          body = editor->function->scopes.items[0].span;

@@ -59,6 +59,9 @@ void emit_copy(Editor *editor, Point point, Span span, uint32_t origin);
 
 void replace_text(Editor *editor, Span span, const char *text);
 
+// To 74 for 7.4, say. Returns whether the module's .version was lower.
+bool raise_version(Editor *editor, uint32_t version);
+
 // Sets or replaces one of a kernel's tuning directives.
 void set_directive(Editor *editor, DirectiveKind kind, const char *text);
 

@@ -6,7 +6,7 @@
 typedef enum {
     EFFECT_NONE,
     EFFECT_ORDER,            // `earlier` come before `later`
-    EFFECT_INSTRUCTION,      // one whose mnemonic starts with `mnemonic`
+    EFFECT_INSTRUCTION,      // one whose mnemonic starts with `mnemonic`, with `modifier` if given
     EFFECT_BATCH,            // a run of at least `amount` loads
     EFFECT_OWN_SHARED_LOADS, // some of the shared loads that the step wrote
     EFFECT_OWN_CODE,         // some of the instructions that the step wrote
@@ -21,9 +21,9 @@ typedef struct {
     EffectKind kind;
     const char *function;
     uint32_t amount;
-    IdVec earlier, later;              // the user's lines
-    const char *cure;                  // the step that would hold an order
-    const char *mnemonic, *if_missing; // constants
+    IdVec earlier, later;                         // the user's lines
+    const char *cure;                             // the step that would hold an order
+    const char *mnemonic, *modifier, *if_missing; // constants
 } Effect;
 
 typedef VEC(Effect) Effects;

@@ -60,6 +60,17 @@ bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instr
     return true;
 }
 
+bool can_copy_loop(Site *site, const LoopOutline *outline) {
+    if (!can_copy_head(site, outline))
+        return false;
+    EACH_ID (id, outline->blocks)
+        for (uint32_t i = site->facts->cfg.blocks[id].first; i < site->facts->cfg.blocks[id].end;
+             i++)
+            if (!can_copy_instruction(site, outline, i))
+                return false;
+    return true;
+}
+
 LoopCopier loop_copier(Site *site, const LoopOutline *outline, const char *stem) {
     return (LoopCopier){.site = site,
                         .outline = outline,
@@ -140,7 +151,7 @@ static bool copy_code(LoopCopier *copier, Block block, uint32_t iteration, CopyH
     bool is_taken = false;
     for (uint32_t i = block.first; i < block.end; i++) {
         const Scope *braces = outermost_braces(site->function, i);
-        is_taken = !braces && hook(context, i, iteration);
+        is_taken = !braces && hook && hook(context, i, iteration);
         if (braces) {
             insert_location_of(&copier->insertion, i);
             emit_copy(&site->editor, copier->out.point, braces->span, NONE);

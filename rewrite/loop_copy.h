@@ -18,9 +18,11 @@ LoopOutline outline_loop(Site *site, uint32_t loop);
 // A loop can be copied if its head and all its instructions can. Else it is passed over.
 bool can_copy_head(Site *site, const LoopOutline *outline);
 bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instruction);
+bool can_copy_loop(Site *site, const LoopOutline *outline);
 
 // Called for each instruction outside { }, which are copied whole. It returns true if it has
 // written something, or nothing, in its place. For a branch that means: this copy does not leave.
+// It may be NULL.
 typedef bool CopyHook(void *context, uint32_t instruction, uint32_t iteration);
 
 typedef struct {

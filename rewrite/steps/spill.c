@@ -30,23 +30,12 @@ static bool ptxas_allows_it(Site *site) {
     return shared_may_grow(site, kernel) && has_block_bound(site, kernel);
 }
 
-static bool is_edited(const Edits *edits, Span span) {
-    VEC_EACH (edit, edits)
-        if (edit->span.begin == span.begin)
-            return true;
-    return false;
-}
-
 static void apply_spill_to_shared(Site *site) {
-    const Module *module = site->function->module;
     Editor *editor = &site->editor;
     if (!ptxas_allows_it(site))
         return;
-    if (module->version && module->version < FIRST_VERSION &&
-        !is_edited(editor->edits, module->version_span)) {
-        replace_text(editor, module->version_span, "8.7");
+    if (raise_version(editor, FIRST_VERSION))
         site->outcome->detail = ".version was raised to 8.7 for the pragma";
-    }
     bool is_there = false;
     VEC_EACH (pragma, &site->function->pragmas)
         is_there |= slice_is(pragma->text, "enable_smem_spilling");

@@ -1,5 +1,5 @@
 // Random scripts of every step on random kernels, which run before and after on the interpreter.
-// SEED and REWRITES, for each step, make a longer run.
+// SEED and REWRITES, for each step, make a longer run. STEP is the first word of those to try.
 #include "rewrite/steps/table.h"
 #include "support/map.h"
 #include "tests/random/shrink.h"
@@ -97,9 +97,11 @@ static void every_step_keeps_what_a_kernel_does(void **state) {
     (void)state;
     Fuzzer fuzzer;
     fuzzer_init(&fuzzer, ALLOW_ANY_FUSION);
+    const char *only = getenv("STEP");
     for (uint32_t i = 0; i < all_steps.count; i++)
         if (all_steps.items[i]->apply && !all_steps.items[i]->sets_option &&
-            !needs_warpgroups(all_steps.items[i]))
+            !needs_warpgroups(all_steps.items[i]) &&
+            (!only || slice_starts_with(slice_of(all_steps.items[i]->form), only)))
             try_step(&fuzzer, all_steps.items[i], setting("REWRITES", 12));
     arena_free(&fuzzer.arena);
 }

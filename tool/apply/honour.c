@@ -105,9 +105,10 @@ static uint32_t count_own(const Inquiry *inquiry, SassClass class) {
     return count;
 }
 
-static bool has_mnemonic(const FunctionReport *function, const char *start) {
+static bool has_instruction(const FunctionReport *function, const Effect *effect) {
     VEC_EACH (instruction, &function->machine->code->code)
-        if (slice_starts_with(instruction->mnemonic, start))
+        if (slice_starts_with(instruction->mnemonic, effect->mnemonic) &&
+            (!effect->modifier || sass_has(instruction, effect->modifier)))
             return true;
     return false;
 }
@@ -129,7 +130,7 @@ static Verdict check(Inquiry *inquiry) {
     case EFFECT_ORDER:
         return check_order(inquiry);
     case EFFECT_INSTRUCTION:
-        return holds_if(inquiry, has_mnemonic(after, inquiry->effect->mnemonic), "%s",
+        return holds_if(inquiry, has_instruction(after, inquiry->effect), "%s",
                         inquiry->effect->if_missing);
     case EFFECT_BATCH:
         return holds_if(inquiry, batch >= amount, "the longest run of loads is %u, not %u", batch,
