@@ -93,12 +93,19 @@ is_ended() {
 }
 
 # bats test_tags=slow
-@test "a module that uses the heap is named, even once it is unloaded" {
+@test "the device heap is restored, even once its user is unloaded, unless it cannot be found" {
     prepare
     cp "$CASES/replay/other-module-setup.cu" heap.cu
     compile heap.cu
-    is_refused "loaded _Z4makePPib, which uses the device heap" load:heap.ptx far:heap k:32
-    is_refused "device heap" load:heap.ptx far:heap unload k:32
+    replays load:heap.ptx far:heap k:32
+    replays load:heap.ptx far:heap unload k:32
+    replays load:heap.ptx k:32
+    is_refused "too little of the device heap (malloc) is free" load:heap.ptx fill:heap:3 far:heap k:32
+    run -1 ptxlive bench heap.ptx -k make -- program load:heap.ptx _Z4makePPib:32
+    contains "$output" "it calls malloc or free, which cannot be undone in the device heap (heap.ptx:"
+    sed 's/call.uni.*retval0.*/mov.u64 %rd1, 0; \/*/; s/^\t);/*\//' heap.ptx >edited.ptx
+    run -1 ptxlive bench edited.ptx -k make -- program load:heap.ptx _Z4makePPib:32
+    contains "$output" "it calls malloc or free, which cannot be undone in the device heap"
     replays by=library load:heap.ptx find:_Z4makePPib by=data load:same.ptx k:32
     replays load:heap.ptx reset k:32
 }

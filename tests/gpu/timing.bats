@@ -108,17 +108,25 @@ build_case() {
     done
 }
 
-@test "another module's variable is restored, and its use of the heap is refused" {
+@test "another module's variable is restored, and so is the device heap" {
     build_case other-module "$CASES/replay/other-module-setup.cu"
     for place in heap variable; do
-        run -1 --separate-stderr ptxlive bench other-module.ptx -k add_one -- ./other-module $place
-        contains "$stderr" "loaded _Z4makePPib, which uses the device heap"
+        run -0 --separate-stderr ptxlive bench other-module.ptx -k add_one -- ./other-module $place
         always_prints 'result: cudaSuccess, counter = 1'
     done
-    sed 's/new int\[128\]/nullptr/' "$CASES/replay/other-module-setup.cu" >no-heap.cu
-    build_case other-module no-heap.cu
-    run -0 --separate-stderr ptxlive bench other-module.ptx -k add_one -- ./other-module variable
-    always_prints 'result: cudaSuccess, counter = 1'
+}
+
+@test "a replay leaves the device heap's size open until its first use, and its room as it was" {
+    needs_gpu
+    nvcc -arch="$ARCH" "$ROOT/tests/gpu/programs/heap.cu" -o app
+    nvcc -arch="$ARCH" -ptx "$ROOT/tests/gpu/programs/heap.cu" -o same.ptx
+    sed 's/0f40400000/0f40800000/' same.ptx >wrong.ptx
+    replays before ./app 50000000 1000
+    replays inside ./app 50000000 1000
+    replays inside ./app 1000000000 1000000
+    run -1 --separate-stderr ptxlive bench same.ptx -k inside -- ./app 50000000 30000000
+    contains "$stderr" "too little of the device heap (malloc) is free"
+    always_prints "$(./app 50000000 30000000)"
 }
 
 @test "--launch picks the launch" {

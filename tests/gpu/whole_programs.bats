@@ -109,3 +109,28 @@ framework() {
     ptxlive bench app -k smooth --json -- ./app >out.json
     holds out.json ".launch.cold_cache and (.variants[0].microseconds / $(clock_in "$(./app)") - 1 | fabs) < 0.25"
 }
+
+@test "run changes nothing where no kernel matches" {
+    several
+    run -1 --separate-stderr ptxlive run -e 'kernel absent' -e 'block 32' -- ./app
+    contains "$stderr" "never matched"
+    agree "$(results_in "$output")" "$(results_in "$(./app)")"
+}
+
+@test "Ctrl-C or a crash in any phase of tune leaves no process, file or script" {
+    several
+    local moment victim tuner
+    mkdir tmp
+    for moment in "only timed" "variants tried" "timing the program"; do
+        for victim in tune program; do
+            : >said
+            TMPDIR=$PWD/tmp env --default-signal "$PTXLIVE" tune -o app.steps --budget 3 -- "$PWD/app" >/dev/null 2>said 3>&- &
+            tuner=$!
+            until grep -q "$moment" said && pgrep -f "^$PWD/app" >pids; do kill -0 $tuner && sleep 0.01; done
+            if [[ $victim == tune ]]; then kill -INT $tuner; else xargs kill -SEGV <pids; fi
+            if wait $tuner; then ptxlive run -f app.steps -- ./app && rm app.steps; fi
+            run -1 pgrep -f "$PWD/(app|tmp)"
+            same "$(ls -A tmp)$(find . -name 'app.steps*')" ""
+        done
+    done
+}

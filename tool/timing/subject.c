@@ -97,11 +97,14 @@ static void obstruct(Arena *arena, TimingSubject *subject, const Function *funct
                                           instruction_line(function, index));
 }
 
+static bool is_allocator(const Symbol *callee) {
+    return slice_is(callee->name, "malloc") || slice_is(callee->name, "free");
+}
+
 // The driver supplies a few functions itself.
 static bool needs_linking(const Symbol *callee) {
     return callee->is_extern && callee->body == NONE && !slice_is(callee->name, "vprintf") &&
-           !slice_is(callee->name, "__assertfail") && !slice_is(callee->name, "malloc") &&
-           !slice_is(callee->name, "free");
+           !slice_is(callee->name, "__assertfail") && !is_allocator(callee);
 }
 
 static void examine_function(Arena *arena, TimingSubject *subject, const Function *function) {
@@ -119,6 +122,9 @@ static void examine_function(Arena *arena, TimingSubject *subject, const Functio
                 format_string(arena, "it calls a function of another module (-rdc) (%s:%u)",
                               subject->input->name, instruction_line(function, i));
         }
+        if (callee != NONE && is_allocator(&module->symbols.items[callee]))
+            obstruct(arena, subject, function, i,
+                     "it calls malloc or free, which cannot be undone in the device heap");
         if (op == OP_SUST || op == OP_SURED)
             obstruct(arena, subject, function, i,
                      "it writes to a surface, which cannot be restored");
@@ -137,19 +143,6 @@ static void examine_function(Arena *arena, TimingSubject *subject, const Functio
     }
 }
 
-// What any kernel of the module took from the heap, this one may write.
-static void look_for_heap(Arena *arena, TimingSubject *subject) {
-    const Module *module = subject->kernel->module;
-    VEC_EACH (function, &module->functions)
-        EACH_ID (index, (*function)->calls) {
-            uint32_t callee = call_target(*function, &(*function)->code.items[index]);
-            Slice name = callee == NONE ? slice_of("") : module->symbols.items[callee].name;
-            if (slice_is(name, "malloc") || slice_is(name, "free"))
-                obstruct(arena, subject, *function, index,
-                         "its module uses the device heap (malloc), which cannot be restored");
-        }
-}
-
 bool subject_choose(Arena *arena, TimingSubject *subject, const char *name) {
     *subject =
         (TimingSubject){subject->input, subject->file, .kernel = find_kernel(subject->file, name)};
@@ -166,6 +159,5 @@ bool subject_choose(Arena *arena, TimingSubject *subject, const char *name) {
             is_named[symbol] = true;
     }
     list_variables(arena, subject, is_named);
-    look_for_heap(arena, subject);
     return true;
 }

@@ -3,12 +3,13 @@
 // end, its time and its faults show only once the host has waited. These variables change it:
 //
 //   MOCK_NO_GPU            there is no device
-//   MOCK_MEMORY_MB         the size of its memory (1024), and MOCK_PINNED_MB of pinned memory
-//   (1024) MOCK_KNOWS_HEAP=1      the pointer queries know the device heap MOCK_PAGEABLE=1 it says
-//   that kernels can use the host's ordinary memory MOCK_IGNORES_WRITES=1  a callback's changes to
-//   the arguments have no effect MOCK_REUSES_HANDLES=1  a new object gets the handle of the last
-//   one destroyed MOCK_OTHER_PROFILER    CUPTI is taken MOCK_LOG=1             prints the calls
-//   that fail; 2 prints all
+//   MOCK_MEMORY_MB         the size of its memory (1024)
+//   MOCK_PINNED_MB         and of pinned memory (1024)
+//   MOCK_PAGEABLE=1        it says that kernels can use the host's ordinary memory
+//   MOCK_IGNORES_WRITES=1  a callback's changes to the arguments have no effect
+//   MOCK_REUSES_HANDLES=1  a new object gets the handle of the last one destroyed
+//   MOCK_OTHER_PROFILER    CUPTI is taken
+//   MOCK_LOG=1             prints the calls that fail; 2 prints all
 #pragma once
 
 #include "tests/mock/profiler.h"
@@ -73,6 +74,7 @@ CUresult memory_allocate(CUdeviceptr *address, size_t bytes, MemoryKind kind);
 void memory_free(CUdeviceptr address);
 void memory_reset(void);
 CUresult heap_create(void);
+void heap_free_extent(CUdeviceptr extent[2]);
 bool memory_is_known(CUdeviceptr address);
 // Where the bytes are kept; NULL unless all of them lie in one allocation.
 void *memory_at(CUdeviceptr address, size_t bytes);

@@ -65,7 +65,7 @@ static Allocation *allocation_around(CUdeviceptr address) {
 
 static const Allocation *known_allocation(CUdeviceptr address) {
     const Allocation *found = allocation_around(address);
-    return found && (found->kind != HEAP || setting("MOCK_KNOWS_HEAP", 0)) ? found : NULL;
+    return found && found->kind != HEAP ? found : NULL;
 }
 
 bool memory_is_known(CUdeviceptr address) {
@@ -122,7 +122,19 @@ void memory_reset(void) {
 }
 
 CUresult heap_create(void) {
-    return heap ? CUDA_SUCCESS : memory_allocate(&heap, HEAP_BYTES, HEAP);
+    const size_t page = 2 << 20;
+    if (heap)
+        return CUDA_SUCCESS;
+    TRY(memory_allocate(&heap, HEAP_BYTES, HEAP));
+    Allocation *placed = allocation_around(heap);
+    munmap(as_pointer(heap), HEAP_BYTES + GAP);
+    heap = placed->start = ((uintptr_t)map(HEAP_BYTES + GAP + page, PROT_NONE) / page + 1) * page;
+    return CUDA_SUCCESS;
+}
+
+void heap_free_extent(CUdeviceptr extent[2]) {
+    extent[0] = heap + GAP + heap_used;
+    extent[1] = heap + HEAP_BYTES - GAP;
 }
 
 CUdeviceptr mock_malloc(size_t bytes) {
@@ -230,6 +242,13 @@ CONTEXT_API(cuCtxGetLimit) {
     if (p->limit != CU_LIMIT_MALLOC_HEAP_SIZE)
         STOP("limit %d is not simulated", (int)p->limit);
     *p->pvalue = HEAP_BYTES;
+    return CUDA_SUCCESS;
+}
+
+CONTEXT_API(cuCtxSetLimit) {
+    if (p->limit != CU_LIMIT_MALLOC_HEAP_SIZE || p->value != HEAP_BYTES)
+        STOP("changing limit %d is not simulated", (int)p->limit);
+    NEED(!heap_used, INVALID_VALUE);
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,4 @@
-// The injected library's own kernels, as its kernels.ptx describes them.
+// The injected library's own kernels, as its PTX describes them.
 #include "tests/mock/driver/code.h"
 
 typedef struct {
@@ -58,7 +58,15 @@ static double linger(const Launch *launch) {
     return (double)launch_argument(launch, 0) / cycles_per_microsecond;
 }
 
+static double survey(const Launch *launch) {
+    CUdeviceptr *extent = kernel_access(launch_argument(launch, 0), 2 * sizeof *extent);
+    if (extent)
+        heap_free_extent(extent);
+    return 100;
+}
+
 static const Entry natives[] = {
+    {"survey", .behaviour = survey},
     {"sweep", .behaviour = sweep},
     {"merge", .behaviour = merge},
     {"linger", .behaviour = linger},

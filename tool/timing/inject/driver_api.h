@@ -13,7 +13,7 @@
     X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuFuncSetAttribute)                \
     X(cuFuncSetCacheConfig) X(cuGetErrorString) X(cuKernelGetFunction) X(cuKernelGetName)          \
     X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAccess)             \
-    X(cuMemGetAddressRange) X(cuMemGetInfo) X(cuMemcpyAsync)                  \
+    X(cuMemGetAddressRange) X(cuMemGetInfo) X(cuMemcpyAsync) X(cuCtxGetLimit) X(cuCtxSetLimit)   \
     X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)           \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttribute) X(cuStreamGetCtx)               \
     X(cuStreamIsCapturing) X(cuStreamSynchronize)                                                  \

@@ -21,3 +21,4 @@ $(BUILD)/%.pic.o: %.c
 	    -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(BUILD)/tool/timing/inject/replay/kernels.pic.o: tool/timing/inject/replay/kernels.ptx
+$(BUILD)/tool/timing/inject/replay/heap.pic.o: tool/timing/inject/replay/heap.ptx

@@ -71,7 +71,7 @@ void cubin_entered(CUcontext context, uint32_t id, const char *cubin, size_t siz
     if (is_loading_own || !cubin)
         return;
     LoadedCubin loaded = {context, id, .symbols = symbols_read(cubin, size)};
-    if (!loaded.symbols.variables.count && !loaded.symbols.heap_user) {
+    if (!loaded.symbols.variables.count && !loaded.symbols.allocating.count) {
         symbols_free(&loaded.symbols);
         return;
     }
@@ -85,7 +85,7 @@ void cubin_left(CUcontext context, uint32_t id) {
     for (size_t i = cubins.count; i-- > 0;) {
         LoadedCubin *cubin = &cubins.items[i];
         cubin->has_left |= cubin->context == context && cubin->id == id;
-        if (cubin->has_left && !cubin->symbols.heap_user)
+        if (cubin->has_left && !cubin->symbols.allocating.count)
             drop_cubin(i);
     }
     pthread_mutex_unlock(&lock);
@@ -150,7 +150,7 @@ static Contents contents_of(CUcontext context) {
     Contents contents = {0};
     pthread_mutex_lock(&lock);
     LIST_EACH (cubin, &cubins)
-        if (cubin->context == context || !cubin->context || !context)
+        if (cubin->context == context || !cubin->context)
             LIST_PUSH(&contents, cubin->symbols);
     pthread_mutex_unlock(&lock);
     return contents;
@@ -235,23 +235,20 @@ static bool add_peer_variables(MemoryRegions *regions, CUcontext peer, Failure *
     return done;
 }
 
-// No call of the driver tells where the heap is, or what has been taken from it.
-static bool has_no_heap(Failure *failure) {
-    Contents contents = contents_of(NULL);
-    bool has_none = true;
+HeapUse heap_use(const char *kernel) {
+    Contents contents = contents_of(current_context());
+    HeapUse use = HEAP_UNUSED;
     LIST_EACH (symbols, &contents)
-        if (symbols->heap_user)
-            has_none = refuse(failure,
-                              "the program has loaded %.200s, which uses the device heap (malloc); "
-                              "any kernel may write there, and that cannot be restored",
-                              symbols->heap_user);
+        LIST_EACH (allocating, &symbols->allocating)
+            if (use != HEAP_USED_BY_KERNEL)
+                use = *allocating == name_hash(kernel) ? HEAP_USED_BY_KERNEL : HEAP_USED_BY_OTHERS;
     free(contents.items);
-    return has_none;
+    return use;
 }
 
 bool add_loaded_variables(MemoryRegions *regions, CUmodule own, Failure *failure) {
     HandleEntries all = handle_map_entries(&contexts);
-    bool done = has_no_heap(failure) && add_context_variables(regions, own, failure);
+    bool done = add_context_variables(regions, own, failure);
     LIST_EACH (context, &all)
         if (done && context->handle != (uintptr_t)current_context())
             done = add_peer_variables(regions, handle_of(context->handle), failure);

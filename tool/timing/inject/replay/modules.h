@@ -32,5 +32,10 @@ void finish_other_contexts(void);
 bool add_variable_region(MemoryRegions *regions, CUmodule module, const char *name);
 
 // Adds the variables of all code that is loaded. `own` is the module of the kernel. False if some
-// cannot be saved, or the device heap may be in use.
+// cannot be saved.
 bool add_loaded_variables(MemoryRegions *regions, CUmodule own, Failure *failure);
+
+typedef enum { HEAP_UNUSED, HEAP_USED_BY_OTHERS, HEAP_USED_BY_KERNEL } HeapUse;
+
+// Who calls malloc or free, in the code that the current context has ever loaded.
+HeapUse heap_use(const char *kernel);

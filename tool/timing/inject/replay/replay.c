@@ -1,6 +1,7 @@
 #include "tool/timing/inject/replay/replay.h"
 
 #include "tool/timing/inject/gate.h"
+#include "tool/timing/inject/replay/heap.h"
 #include "tool/timing/inject/replay/modules.h"
 #include "tool/timing/inject/replay/reach.h"
 #include "tool/timing/inject/replay/runner.h"
@@ -77,6 +78,18 @@ static CUfunction function_of(CUfunction handle) {
     return function;
 }
 
+// The allocator may keep accounts outside the heap, so a kernel that calls it is not replayed.
+static bool add_heap(KernelRunner *runner, MemoryRegions *regions) {
+    const char *name = kernel_name(runner->own.function);
+    HeapUse use = heap_use(name ? name : "");
+    if (use == HEAP_UNUSED)
+        return true;
+    if (use == HEAP_USED_BY_KERNEL)
+        return refuse(&runner->queue.failure,
+                      "it calls malloc or free, which cannot be undone in the device heap");
+    return add_heap_region(regions, &runner->queue);
+}
+
 static bool begin(Replay *replay, const Message *request, StopFacts *facts) {
     Queue *queue = &replay->runner.queue;
     message_value(request, &replay->runner.plan, sizeof replay->runner.plan);
@@ -94,7 +107,8 @@ static bool begin(Replay *replay, const Message *request, StopFacts *facts) {
 
     MemoryRegions regions = {0};
     if (!add_reached_regions(&regions, replay->runner.launch, own.function, request, facts,
-                             &queue->failure)) {
+                             &queue->failure) ||
+        !add_heap(&replay->runner, &regions)) {
         free(regions.items);
         return false;
     }

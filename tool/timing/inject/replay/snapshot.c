@@ -164,11 +164,12 @@ bool snapshot_expect(Snapshot *snapshot) {
     return done;
 }
 
-static bool measure_chunk(Queue *queue, const Chunk *chunk, uint32_t floats, RunResult *result) {
+static bool measure_chunk(Sweeper *sweeper, const Chunk *chunk, uint32_t floats,
+                          RunResult *result) {
     size_t lead = chunk->live % sizeof(uint64_t), first = lead;
     char *expected = allocate(lead + chunk->bytes), *actual = allocate(lead + chunk->bytes);
-    bool done = chunk_read(queue, chunk, chunk->expected, expected + lead) &&
-                chunk_read(queue, chunk, chunk->live, actual + lead);
+    bool done = chunk_read(sweeper, chunk, chunk->expected, expected + lead) &&
+                chunk_read(sweeper, chunk, chunk->live, actual + lead);
     Difference difference = difference_between(expected, actual, lead + chunk->bytes, floats);
     if (difference.bytes && !result->difference.bytes) {
         while (expected[first] == actual[first])
@@ -184,12 +185,12 @@ static bool measure_chunk(Queue *queue, const Chunk *chunk, uint32_t floats, Run
     return done;
 }
 
-bool snapshot_measure(const Snapshot *snapshot, uint32_t floats, RunResult *result) {
+bool snapshot_measure(Snapshot *snapshot, uint32_t floats, RunResult *result) {
     LIST_EACH (chunk, &snapshot->chunks) {
         if (!(chunk->flags & FLAG_DIFFERS))
             continue;
         result->differs = true;
-        if (!measure_chunk(snapshot->queue, chunk, floats, result))
+        if (!measure_chunk(&snapshot->sweeper, chunk, floats, result))
             return false;
     }
     return true;

@@ -33,7 +33,7 @@ void snapshot_note_written(Snapshot *snapshot);
 bool snapshot_expect(Snapshot *snapshot);
 
 // After a look at all chunks: how far they are from the right result.
-bool snapshot_measure(const Snapshot *snapshot, uint32_t floats, RunResult *result);
+bool snapshot_measure(Snapshot *snapshot, uint32_t floats, RunResult *result);
 
 // The chunk that holds an address, or NULL. Those of one region lie in a row.
 const Chunk *snapshot_chunk_at(const Snapshot *snapshot, CUdeviceptr address);

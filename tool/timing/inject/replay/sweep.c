@@ -9,11 +9,13 @@ bool sweeper_open(Sweeper *sweeper, Queue *queue, size_t chunks) {
     *sweeper = (Sweeper){queue, .capacity = chunks < MOST_AT_ONCE ? chunks + 1 : MOST_AT_ONCE};
     return device_allocate(queue, &sweeper->table,
                            sweeper->capacity * (sizeof(SweepEntry) + sizeof(uint32_t)),
-                           "list its memory");
+                           "list its memory") &&
+           device_allocate(queue, &sweeper->staging, CHUNK_BYTES, "list its memory");
 }
 
 void sweeper_close(Sweeper *sweeper) {
     device_free(&sweeper->table);
+    device_free(&sweeper->staging);
 }
 
 static char *on_host(CUdeviceptr address) {
@@ -108,10 +110,15 @@ Chunks chunks_with(const Chunks *chunks, uint32_t flag) {
     return chosen;
 }
 
-bool chunk_read(Queue *queue, const Chunk *chunk, CUdeviceptr from, void *to) {
-    if (chunk->by_cpu)
+// The driver copies nothing from the device heap, so a kernel first brings it where it does.
+bool chunk_read(Sweeper *sweeper, const Chunk *chunk, CUdeviceptr from, void *to) {
+    if (chunk->by_cpu) {
         memcpy(to, on_host(from), chunk->bytes);
-    return chunk->by_cpu || queue_download(queue, to, from, chunk->bytes);
+        return true;
+    }
+    Chunk staged = {sweeper->staging, from, from, .bytes = chunk->bytes};
+    return sweep_by_gpu(sweeper, &(Chunk *){&staged}, 1, as_saved, COPIES) &&
+           queue_download(sweeper->queue, to, sweeper->staging, chunk->bytes);
 }
 
 CacheFiller cache_filler_open(Queue *queue) {

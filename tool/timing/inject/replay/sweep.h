@@ -25,7 +25,8 @@ typedef LIST(Chunk *) Chunks;
 
 typedef struct {
     Queue *queue;
-    CUdeviceptr table; // entries, then their flags
+    CUdeviceptr table;   // entries, then their flags
+    CUdeviceptr staging; // room for one chunk
     size_t capacity;
 } Sweeper;
 
@@ -51,7 +52,7 @@ static inline SweepEntry copying(const Chunk *chunk, CUdeviceptr to, CUdeviceptr
 Chunks chunks_with(const Chunks *chunks, uint32_t flag);
 
 // One of a chunk's copies, or its live memory.
-bool chunk_read(Queue *queue, const Chunk *chunk, CUdeviceptr from, void *to);
+bool chunk_read(Sweeper *sweeper, const Chunk *chunk, CUdeviceptr from, void *to);
 
 // For pushing the program's data out of the L2 cache, so that a run starts cold.
 typedef struct {

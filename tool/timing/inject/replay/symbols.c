@@ -62,13 +62,19 @@ static bool is_variable(const Cubin *cubin, const Elf64_Sym *symbol) {
                        ".nv.global");
 }
 
-static bool is_malloc(const char *name) {
-    return strcmp(name, "malloc") == 0 ||
-           (starts_with(name, "__cuda_syscall") && strstr(name, "malloc"));
+static bool is_allocator(const char *name, const Elf64_Sym *symbol) {
+    return symbol->st_shndx == SHN_UNDEF &&
+           (strcmp(name, "malloc") == 0 || strcmp(name, "free") == 0 ||
+            (starts_with(name, "__cuda_syscall") && strstr(name, "malloc")));
 }
 
-// The call graph is pairs of symbols. NULL if it names no caller.
-static const char *caller_of(const Cubin *cubin, size_t callee) {
+static bool is_kernel(const Elf64_Sym *symbol) {
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_other & IS_KERNEL;
+}
+
+// The call graph is pairs of symbols. Returns whether any caller was not yet marked.
+static bool mark_callers(const Cubin *cubin, bool *is_marked) {
+    bool any_is_new = false;
     for (size_t i = 0; i < cubin->section_count; i++) {
         const Elf64_Shdr *section = &cubin->sections[i];
         if (strcmp(cubin->section_names + section->sh_name, ".nv.callgraph") != 0)
@@ -76,32 +82,45 @@ static const char *caller_of(const Cubin *cubin, size_t callee) {
         uint32_t call[2];
         for (size_t at = 0; at + sizeof call <= section->sh_size; at += sizeof call) {
             memcpy(call, cubin->bytes + section->sh_offset + at, sizeof call);
-            if (call[1] == callee && call[0] && call[0] < cubin->symbol_count)
-                return cubin->names + cubin->symbols[call[0]].st_name;
+            if (call[0] && call[0] < cubin->symbol_count && call[1] < cubin->symbol_count &&
+                is_marked[call[1]] && !is_marked[call[0]])
+                is_marked[call[0]] = any_is_new = true;
         }
     }
-    return NULL;
+    return any_is_new;
+}
+
+// If the call graph leads to no kernel, any may get there through a pointer.
+static void list_allocating(const Cubin *cubin, bool *allocates, CubinSymbols *found) {
+    while (mark_callers(cubin, allocates))
+        continue;
+    for (size_t i = 0; i < cubin->symbol_count; i++)
+        if (allocates[i] && is_kernel(&cubin->symbols[i]))
+            LIST_PUSH(&found->allocating, name_hash(cubin->names + cubin->symbols[i].st_name));
+    if (!found->allocating.count)
+        LIST_EACH (kernel, &found->kernels)
+            LIST_PUSH(&found->allocating, *kernel);
 }
 
 CubinSymbols symbols_read(const char *bytes, size_t size) {
     Cubin cubin = cubin_of(bytes, size);
     CubinSymbols found = {0};
-    size_t allocator = 0;
+    bool *allocates = allocate(cubin.symbol_count), any_allocates = false;
     for (size_t i = 0; i < cubin.symbol_count; i++) {
         const Elf64_Sym *symbol = &cubin.symbols[i];
         const char *name = cubin.names + symbol->st_name;
         if (is_variable(&cubin, symbol)) {
             LIST_PUSH(&found.variables, copy_text(name));
-        } else if (symbol->st_shndx == SHN_UNDEF && is_malloc(name)) {
-            allocator = i;
-        } else if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_other & IS_KERNEL) {
+        } else if (is_allocator(name, symbol)) {
+            allocates[i] = any_allocates = true;
+        } else if (is_kernel(symbol)) {
             LIST_PUSH(&found.kernels, name_hash(name));
             found.kernel = found.kernel ? found.kernel : copy_text(name);
         }
     }
-    const char *caller = allocator ? caller_of(&cubin, allocator) : NULL;
-    if (allocator)
-        found.heap_user = copy_text(caller ? caller : found.kernel ? found.kernel : "a function");
+    if (any_allocates)
+        list_allocating(&cubin, allocates, &found);
+    free(allocates);
     return found;
 }
 
@@ -111,5 +130,5 @@ void symbols_free(CubinSymbols *symbols) {
     free(symbols->variables.items);
     free(symbols->kernels.items);
     free(symbols->kernel);
-    free(symbols->heap_user);
+    free(symbols->allocating.items);
 }

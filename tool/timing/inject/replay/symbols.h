@@ -5,10 +5,10 @@
 #include "tool/timing/inject/host.h"
 
 typedef struct {
-    LIST(char *) variables; // those in global memory, which kernels can write
-    LIST(uint64_t) kernels; // by name_hash()
-    char *kernel;           // one of them, or NULL
-    char *heap_user;        // a function that calls malloc, or NULL
+    LIST(char *) variables;    // those in global memory, which kernels can write
+    LIST(uint64_t) kernels;    // by name_hash()
+    char *kernel;              // one of them, or NULL
+    LIST(uint64_t) allocating; // the kernels that call malloc or free, likewise
 } CubinSymbols;
 
 // The driver has taken this cubin, so its offsets are sound.
