@@ -85,14 +85,16 @@ uint32_t bound_for_shared(const Adviser *adviser);
 typedef enum {
     SLOT_SPECIALIZE,
     SLOT_LOCAL,
+    SLOT_WIDE,
     SLOT_LOOPS,
     SLOT_PLACE, // narrows the move of SLOT_LOOPS to one loop
-    SLOT_WIDE,
     SLOT_LOADS,
     SLOT_COARSEN,
     SLOT_CACHE,
     SLOT_PRESSURE,
-    SLOT_LIMIT,
+    SLOT_LIMIT, // from here on, all can be had by flags alone
+    SLOT_LEVEL, // of ptxas's optimisation
+    SLOT_USAGE, // of registers, by ptxas's option
     SLOT_COUNT,
 } Slot;
 

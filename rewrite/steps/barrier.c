@@ -207,7 +207,8 @@ static void propose_barriers(Proposer *proposer) {
     for (uint32_t i = 0; i < COUNT_OF(sizes); i++)
         if (sizes[i] < proposer->most_loads)
             add_sized_move(proposer,
-                           (Move){SLOT_LOADS, 10 * i + 5, .family = "barrier free every %u loads"},
+                           (Move){SLOT_LOADS, 10 * i + 5, .family = "barrier free every %u loads",
+                                  .odds = ODDS_LONG},
                            sizes[i]);
 }
 

@@ -67,20 +67,26 @@ void advise_block_limit(Adviser *adviser) {
 
 // A bound alone changes how many registers ptxas aims at.
 void propose_block(Proposer *proposer) {
-    add_move(proposer, (Move){SLOT_LIMIT, NONE, "", "block", .needs_block = true});
+    add_move(proposer,
+             (Move){SLOT_LIMIT, NONE, "", "block", .needs_block = true, .odds = ODDS_LONG});
 }
 
-// Only the most registers at each occupancy step can be best. ptxas aims at a limit differently
-// under each of the two directives, so both are tried.
+// Only the most registers at each occupancy step can be best, and most often it is the roomiest
+// or one of the next two above the kernel's own. ptxas aims at a limit differently under each of
+// the two directives, so both are tried.
 void propose_limits(Proposer *proposer) {
-    for (uint32_t blocks = 1, previous = 0; blocks <= proposer->most_blocks; blocks++) {
+    for (uint32_t blocks = 1, previous = 0, above = 0; blocks <= proposer->most_blocks; blocks++) {
         uint32_t registers = (uint32_t)registers_for_blocks(proposer->gpu, proposer->block, blocks);
         if (registers == previous)
             continue;
         previous = registers;
+        bool is_likely = blocks == 1 || (registers < proposer->registers && above++ < 2);
         add_sized_move(proposer,
-                       (Move){SLOT_LIMIT, 10, .family = "limit blocks %u", .needs_block = true},
+                       (Move){SLOT_LIMIT, 10, .family = "limit blocks %u", .needs_block = true,
+                              .odds = is_likely ? ODDS_FAIR : ODDS_LONG},
                        blocks);
-        add_sized_move(proposer, (Move){SLOT_LIMIT, 10, .family = "limit registers %u"}, registers);
+        add_sized_move(proposer,
+                       (Move){SLOT_LIMIT, 10, .family = "limit registers %u", .odds = ODDS_LONG},
+                       registers);
     }
 }

@@ -172,7 +172,7 @@ static void advise_register_arrays(Adviser *adviser) {
 
 static void propose_register_arrays(Proposer *proposer) {
     if (proposer->has_local_arrays)
-        add_move(proposer, (Move){SLOT_LOCAL, 20, .step = "local to registers"});
+        add_move(proposer, (Move){SLOT_LOCAL, 20, .step = "local to registers", .odds = ODDS_GOOD});
 }
 
 const StepSpec step_local_to_registers = {

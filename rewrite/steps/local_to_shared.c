@@ -104,7 +104,8 @@ static void advise_shared_arrays(Adviser *adviser) {
 
 static void propose_shared_arrays(Proposer *proposer) {
     if (proposer->has_local_arrays)
-        add_move(proposer, (Move){SLOT_LOCAL, 10, "local to shared", .needs_block = true});
+        add_move(proposer,
+                 (Move){SLOT_LOCAL, 10, "local to shared", .needs_block = true, .odds = ODDS_GOOD});
 }
 
 const StepSpec step_local_to_shared = {

@@ -1,4 +1,5 @@
 // `ptxas OPTION`: edits no text, but has the kernel's whole module assembled with one more option.
+#include "rewrite/candidates.h"
 #include "rewrite/site.h"
 
 static const char usage_level[] = "--register-usage-level=";
@@ -30,6 +31,17 @@ static void set_option(Site *site) {
     site->outcome->detail = "for the whole module";
 }
 
+static void propose_options(Proposer *proposer) {
+    static const uint32_t levels[] = {10, 0, 7, 3};
+    add_move(proposer, (Move){SLOT_LEVEL, .step = "ptxas -O1"});
+    add_move(proposer, (Move){SLOT_LEVEL, .step = "ptxas -O2", .odds = ODDS_LONG});
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        add_sized_move(proposer,
+                       (Move){SLOT_USAGE, .family = "ptxas --register-usage-level=%u",
+                              .odds = i ? ODDS_LONG : ODDS_FAIR},
+                       levels[i]);
+}
+
 static const ArgumentKind option_argument = {
     "OPTION", "-O1, -O2 or --register-usage-level=N, with N from 0 to 10", is_option};
 
@@ -39,4 +51,5 @@ const StepSpec step_ptxas = {
     .apply = set_option,
     .nothing_found = "no kernel is selected",
     .sets_option = true,
+    .for_tune = propose_options,
 };

@@ -1,9 +1,8 @@
-// The statistics, the search and the comparison of results, none of which needs a GPU.
+// The statistics and the comparison of results, which need no GPU.
 #include "tests/unit/unit.h"
 #include "tool/timing/inject/replay/difference.h"
 #include "tool/timing/inject/replay/host_room.h"
 #include "tool/timing/statistics.h"
-#include "tool/timing/tuning/search.h"
 
 #include <math.h>
 
@@ -75,80 +74,6 @@ static void shuffling_favours_no_place(void **state) {
         assert_in_range(counts[i / 3][i % 3], 2800, 3200);
 }
 
-static Moves invented_moves(Arena *arena) {
-    static const uint32_t counts[SLOT_COUNT] = {1, 3, 25, 3, 1, 10, 1, 1, 12, 24};
-    Moves moves = {.roomy = 1};
-    for (Slot slot = 0; slot < SLOT_COUNT; slot++)
-        for (uint32_t i = 0; i < counts[slot]; i++)
-            VEC_PUSH(arena, &moves.slots[slot],
-                     (Move){.step = "",
-                            .family = i ? format_string(arena, "family %u", (i - 1) / 6) : ""});
-    return moves;
-}
-
-// The loop move pays only under one limit, and is merely the least bad of its family without. Two
-// more moves pay only on top of that. All else costs.
-static double landscape(Recipe recipe, Recipe goal) {
-    bool is_right[SLOT_COUNT];
-    double speedup = 1;
-    for (Slot slot = 0; slot < SLOT_COUNT; slot++) {
-        is_right[slot] = recipe.choice[slot] == goal.choice[slot];
-        speedup *= !recipe.choice[slot] ? 1 : is_right[slot] ? 0.97 : 0.9;
-    }
-    if (is_right[SLOT_LOOPS] && is_right[SLOT_LIMIT])
-        speedup *= 1.5 * (is_right[SLOT_PLACE] ? 1.1 : 1) * (is_right[SLOT_PRESSURE] ? 1.1 : 1);
-    return speedup;
-}
-
-static void the_search_finds_moves_that_pay_only_together(void **state) {
-    (void)state;
-    Random random = {2};
-    for (int trial = 0; trial < 20; trial++) {
-        Arena arena = {0};
-        Moves moves = invented_moves(&arena);
-        Recipe goal = {{0}}, best = {{0}};
-        for (Slot slot = SLOT_LOOPS; slot < SLOT_COUNT; slot++)
-            if (slot != SLOT_LOADS && moves.slots[slot].count > 1)
-                goal.choice[slot] =
-                    (uint8_t)(1 + random_below(&random, moves.slots[slot].count - 1));
-        RecipeSearch search = {.arena = &arena, .moves = &moves};
-        while (search_advance(&search))
-            VEC_EACH (each, &search.trials) {
-                if (each->outcome != TRIAL_WAITING)
-                    continue;
-                each->outcome = each->recipe.choice[SLOT_LOCAL] ? TRIAL_REFUSED : TRIAL_TIMED;
-                each->speedup = landscape(each->recipe, goal) * (1 + uniform(&random) / 300);
-                if (each->outcome == TRIAL_TIMED &&
-                    landscape(each->recipe, goal) > landscape(best, goal))
-                    best = each->recipe;
-            }
-        assert_memory_equal(&best, &goal, sizeof goal);
-        assert_in_range(search.trials.count, 100, 800); // of 648,000
-        assert_int_equal(search.trials.count, search.known.count);
-        arena_free(&arena);
-    }
-}
-
-static void the_search_starts_from_the_advice(void **state) {
-    (void)state;
-    Arena arena = {0};
-    Moves moves = invented_moves(&arena);
-    Recipe advised = {{[SLOT_PRESSURE] = (uint8_t)moves.slots[SLOT_PRESSURE].count}};
-    VEC_PUSH(&arena, &moves.slots[SLOT_PRESSURE],
-             (Move){SLOT_PRESSURE, .step = "remat 9\ndemote 3", .family = "advised"});
-    VEC_PUSH(&arena, &moves.advised, advised);
-    RecipeSearch search = {.arena = &arena, .moves = &moves};
-    assert_true(search_advance(&search));
-    assert_memory_equal(&search.trials.items[1].recipe, &advised, sizeof advised);
-
-    Strings steps = {0};
-    add_recipe_steps(&arena, &moves, advised, &steps);
-    assert_int_equal(steps.count, 2);
-    assert_string_equal(steps.items[0], "remat 9");
-    assert_string_equal(steps.items[1], "demote 3");
-    arena_free(&arena);
-}
-
 static void differences_are_measured_in_the_type_that_fits(void **state) {
     (void)state;
     enum { COUNT = 64, ANY = FLOATS_F16 | FLOATS_F32 | FLOATS_F64 };
@@ -202,8 +127,6 @@ static int test_timing(void) {
         cmocka_unit_test(intervals_match_the_sign_test_table),
         cmocka_unit_test(noise_is_called_no_difference),
         cmocka_unit_test(shuffling_favours_no_place),
-        cmocka_unit_test(the_search_finds_moves_that_pay_only_together),
-        cmocka_unit_test(the_search_starts_from_the_advice),
         cmocka_unit_test(differences_are_measured_in_the_type_that_fits),
         cmocka_unit_test(the_host_keeps_a_sixteenth_of_each_limit),
     };

@@ -63,8 +63,31 @@ static json_t *program_run_to_json(const ProgramRun *run) {
                      change_to_json(run->kernel), "gpu_time", change_to_json(run->gpu));
 }
 
+static json_t *trial_to_json(const TrialRecord *trial) {
+    static const char *const results[RESULT_COUNT] = {"timed",     "duplicate", "refused",
+                                                      "differing", "failed",    "built"};
+    return json_pack("{so ss so so si so so sb so sf sf}", "steps", json_texts(&trial->steps),
+                     "result", results[trial->result], "reason", json_text(trial->reason),
+                     "speedup", real_if(trial->speedup > 0, trial->speedup), "runs", trial->runs,
+                     "registers", json_figure(trial->registers), "stack", json_figure(trial->stack),
+                     "checked", trial->is_checked, "at",
+                     real_if(trial->result != RESULT_BUILT, trial->settled_at), "build_seconds",
+                     trial->build_seconds, "check_seconds", trial->check_seconds);
+}
+
+static json_t *search_to_json(const SearchSummary *search) {
+    json_t *trials = json_array();
+    VEC_EACH (trial, &search->trials)
+        json_array_append_new(trials, trial_to_json(trial));
+    return json_pack("{si si si si si si sf sf sf sf sb so}", "tried", search->tried, "refused",
+                     search->refused, "duplicates", search->duplicates, "timed", search->timed,
+                     "differing", search->differing, "failed", search->failed, "seconds",
+                     search->seconds, "screening_seconds", search->screening_seconds,
+                     "waiting_seconds", search->waiting_seconds, "final_seconds",
+                     search->final_seconds, "out_of_budget", search->ran_out, "trials", trials);
+}
+
 static void add_search(json_t *document, const TimingReport *report) {
-    const SearchSummary *search = report->search;
     json_object_set_new(document, "best", variant_to_json(variant_of(report, report->best)));
     json_object_set_new(document, "best_of_flags",
                         report->best_of_flags == NONE
@@ -73,12 +96,7 @@ static void add_search(json_t *document, const TimingReport *report) {
     json_object_set_new(document, "ptx_hash", json_text(report->fingerprint));
     json_object_set_new(document, "limit", json_text(report->limit));
     json_object_set_new(document, "program_run", program_run_to_json(&report->program_run));
-    json_object_set_new(document, "search",
-                        json_pack("{si si si si si si sf sb}", "tried", search->tried, "refused",
-                                  search->refused, "duplicates", search->duplicates, "timed",
-                                  search->timed, "differing", search->differing, "failed",
-                                  search->failed, "seconds", search->seconds, "out_of_budget",
-                                  search->ran_out));
+    json_object_set_new(document, "search", search_to_json(report->search));
 }
 
 static json_t *add_launch_timing(json_t *object, const LaunchTiming *timing) {

@@ -127,20 +127,19 @@ static RewriteOptions options_of(Arena *arena, const KernelTrial *trial) {
     return options;
 }
 
-static Rewrite apply_unchecked(Arena *arena, const KernelTrial *trial) {
-    Diagnostics ignored = {.arena = arena};
-    Script script = script_of(arena, trial, &ignored);
+static Rewrite apply_unchecked(Arena *arena, const KernelTrial *trial, Diagnostics *diagnostics) {
+    Script script = script_of(arena, trial, diagnostics);
     RewriteOptions options = options_of(arena, trial);
-    return rewrite_unchecked(arena, trial->baseline, &script, &options, &ignored);
+    return rewrite_unchecked(arena, trial->baseline, &script, &options, diagnostics);
 }
 
 const PtxFile *trial_unchecked(Arena *arena, const KernelTrial *trial) {
-    Rewrite rewrite = apply_unchecked(arena, trial);
+    Rewrite rewrite = apply_unchecked(arena, trial, &(Diagnostics){.arena = arena});
     return rewrite.succeeded ? rewrite.draft.file : NULL;
 }
 
 IdVec trial_chosen_values(Arena *arena, const KernelTrial *trial) {
-    Rewrite rewrite = apply_unchecked(arena, trial);
+    Rewrite rewrite = apply_unchecked(arena, trial, &(Diagnostics){.arena = arena});
     const Function *kernel = trial->kernel;
     IdVec makers = {0};
     if (rewrite.succeeded)
@@ -170,7 +169,8 @@ const PtxFile *trial_checked(Arena *arena, const KernelTrial *trial, Diagnostics
 Assembly rewrite_and_assemble(Arena *arena, const KernelTrial *trial, Diagnostics *diagnostics) {
     if (!trial->steps.count)
         return trial_assemble(arena, trial, trial->file, diagnostics);
-    Rewrite rewrite = apply_steps(arena, trial, diagnostics);
+    Rewrite rewrite =
+        (trial->skips_checks ? apply_unchecked : apply_steps)(arena, trial, diagnostics);
     if (!rewrite.succeeded)
         return (Assembly){0};
     Assembler assembler = assembler_of(arena, trial);

@@ -13,6 +13,7 @@ typedef struct {
     Target target;
     Strings steps;      // may be empty
     Baseline *baseline; // of the trial without them; needed if it has any
+    bool skips_checks;  // so its code is only for choosing what is worth them
     bool *was_held;     // if not NULL, is told whether its registers had to be held down to launch
     uint32_t *pins;     // likewise, how many instructions had to be pinned
     double deadline;    // for the tools, as a Command's

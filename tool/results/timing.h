@@ -13,6 +13,8 @@ typedef struct {
     double median, low, high;
 } Interval;
 
+enum { FEWEST_ROUNDS = 9 }; // that give an interval; fewer give their whole range
+
 typedef enum { PACE_SAME, PACE_FASTER, PACE_SLOWER } Pace;
 
 // One build of the kernel. Its figures are measured only if its status is VARIANT_OK.
@@ -38,10 +40,35 @@ typedef struct {
     uint32_t dynamic_shared;
 } Shape;
 
+typedef enum {
+    RESULT_TIMED,
+    RESULT_DUPLICATE, // of another's machine code
+    RESULT_REFUSED,
+    RESULT_DIFFERING,
+    RESULT_FAILED, // it faulted or hung
+    RESULT_BUILT,  // and no more, as likelier ones took the time
+    RESULT_COUNT,
+} TrialResult;
+
+// One variant of a search.
+typedef struct {
+    Strings steps;
+    TrialResult result;
+    const char *reason; // why it was refused or failed; else NULL
+    double speedup;     // from a few runs; 0 if it had none
+    uint32_t runs;
+    int64_t registers, stack;
+    bool is_checked;   // its arithmetic
+    double settled_at; // seconds into the search
+    double build_seconds, check_seconds;
+} TrialRecord;
+
 typedef struct {
     uint32_t tried, refused, duplicates, timed, differing, failed;
     double seconds;
+    double screening_seconds, waiting_seconds, final_seconds; // parts of those
     bool ran_out; // of budget, with variants left to try
+    VEC(TrialRecord) trials;
 } SearchSummary;
 
 // The variants at one launch.

@@ -183,11 +183,12 @@ static double time_limit(const Replayer *replayer, const TimedVariant *variant) 
     return seconds + LOOKS * replayer->facts.look_seconds;
 }
 
-bool replayer_run(Replayer *replayer, TimedVariant *variant, bool is_thorough, double *microseconds,
+bool replayer_run(Replayer *replayer, TimedVariant *variant, RunCare care, double *microseconds,
                   RunResult *result) {
     if (!variant_is_ok(variant) || !replayer_hold(replayer) || !load(replayer, variant))
         return false;
-    RunRequest request = {variant->kernel, is_thorough, replayer->is_cold};
+    RunRequest request = {variant->kernel, care != RUN_TIMED, replayer->is_cold,
+                          care == RUN_WATCHED};
     const char *reason;
     VariantStatus status = ask(replayer, ASK_RUN, &(Fields){&FIELD_OF(request), 1, 1},
                                time_limit(replayer, variant), FIELD_OF(*microseconds), &reason);

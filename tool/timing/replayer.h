@@ -29,8 +29,14 @@ bool replayer_begin(Replayer *replayer, const TimedKernel *kernel, Stop *stop, D
 // Makes sure that the program is held at the launch. False after an error.
 bool replayer_hold(Replayer *replayer);
 
+typedef enum {
+    RUN_TIMED,    // only what the program's kernel writes is compared and restored
+    RUN_WATCHED,  // all memory is
+    RUN_MEASURED, // and differences are measured, which can take long
+} RunCare;
+
 // Runs a variant once, from the saved memory. False if it is no longer ok.
-bool replayer_run(Replayer *replayer, TimedVariant *variant, bool is_thorough, double *microseconds,
+bool replayer_run(Replayer *replayer, TimedVariant *variant, RunCare care, double *microseconds,
                   RunResult *result);
 
 void replayer_unload(Replayer *replayer, TimedVariant *variant);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { MOST_ROUNDS = 201 };
+
 static const char *difference_text(Arena *arena, const RunResult *result) {
     const Difference *difference = &result->difference;
     const char *size =
@@ -37,7 +39,8 @@ static void note_difference(Replayer *replayer, TimedVariant *variant, const Run
 static bool run_and_compare(Replayer *replayer, TimedVariant *variant, bool is_thorough,
                             double *microseconds) {
     RunResult result = {0};
-    if (!replayer_run(replayer, variant, is_thorough, microseconds, &result))
+    if (!replayer_run(replayer, variant, is_thorough ? RUN_MEASURED : RUN_TIMED, microseconds,
+                      &result))
         return false;
     note_difference(replayer, variant, &result, is_thorough);
     return true;
@@ -80,12 +83,12 @@ static bool check_own_kernel(Replayer *replayer) {
     return own_kernel_repeats(replayer);
 }
 
-// Clocks fall while the GPU waits for ptxas.
+// Clocks fall while the GPU waits for ptxas. A long kernel brings them up by itself.
 static void warm_up(Replayer *replayer) {
     const double seconds = 0.05;
     double start = seconds_now(), microseconds;
-    while (run_and_compare(replayer, replayer->own, false, &microseconds) &&
-           seconds_now() < start + seconds)
+    while (seconds_now() + replayer->facts.microseconds / 1e6 < start + seconds &&
+           run_and_compare(replayer, replayer->own, false, &microseconds))
         continue;
 }
 
@@ -170,7 +173,6 @@ bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds
 
 // Rounds that take about so many seconds; enough for an interval at least.
 static uint32_t rounds_within(double seconds, double round_seconds) {
-    enum { MOST_ROUNDS = 201 };
     return (uint32_t)fmax(FEWEST_ROUNDS, fmin(MOST_ROUNDS, seconds / round_seconds));
 }
 
@@ -185,4 +187,21 @@ bool measure_variants(Replayer *replayer, const Variants *variants, double secon
     VEC_EACH (variant, variants)
         run_and_compare(replayer, *variant, false, &microseconds);
     return time_variants(replayer, variants, rounds_within(seconds, seconds_now() - start));
+}
+
+double seconds_per_run(Replayer *replayer) {
+    const double long_seconds = 0.02;
+    double start = seconds_now(), seconds = replayer->facts.microseconds / 1e6, microseconds;
+    if (seconds < long_seconds && run_and_compare(replayer, replayer->own, false, &microseconds))
+        return seconds_now() - start;
+    return seconds;
+}
+
+bool measure_within(Replayer *replayer, const Variants *variants, double seconds) {
+    enum { LEAST_ROUNDS = 2, OVERRUN = 2 };
+    double rounds = seconds / seconds_per_run(replayer) / (variants->count + 1) - 1;
+    return time_variants(replayer, variants,
+                         (uint32_t)(OVERRUN * rounds >= FEWEST_ROUNDS
+                                        ? fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS)
+                                        : fmax(rounds, LEAST_ROUNDS)));
 }

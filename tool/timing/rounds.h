@@ -16,3 +16,10 @@ bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds
 
 // Checks and times variants for a report. `seconds` is what the rounds may take.
 bool measure_variants(Replayer *replayer, const Variants *variants, double seconds);
+
+// The same where the program's own run has the last word, so that a long kernel may get too few
+// rounds for an interval.
+bool measure_within(Replayer *replayer, const Variants *variants, double seconds);
+
+// With restoring the memory.
+double seconds_per_run(Replayer *replayer);

@@ -6,11 +6,8 @@
 
 typedef VEC(double) Samples;
 
-// The median, between two of the samples that hold the true median 99 times in 100. Fewer than
-// FEWEST_ROUNDS cannot promise that, and give their whole range.
+// The median, between two of the samples that hold the true median 99 times in 100.
 Interval median_interval(const Samples *samples);
-
-enum { FEWEST_ROUNDS = 9 };
 
 // The ratio of the medians. Its interval comes from the ratios within each round, so that a drift
 // of the clock, which slows both alike, does not widen it.

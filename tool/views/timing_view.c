@@ -39,8 +39,8 @@ static void add_results(Table *table, const VariantReport *variant, bool is_own)
 }
 
 static void print_variants(Terminal *terminal, const LaunchTiming *launch) {
-    static const char *const headings[] = {"us", "99% interval", "speed-up", "registers",
-                                           "results"};
+    const char *const headings[] = {"us", launch->rounds < FEWEST_ROUNDS ? "range" : "99% interval",
+                                    "speed-up", "registers", "results"};
     Arena *arena = terminal->arena;
     Table table = {.terminal = terminal, .left_aligned = 1 << 5};
     table_row(&table, BOLD, "variant");

@@ -125,7 +125,10 @@ static void propose_prefetches(Proposer *proposer) {
     for (size_t form = 0; proposer->lightest_loop != NONE && form < COUNT_OF(forms); form++)
         for (size_t i = 0; i < COUNT_OF(depths); i++)
             if (depths[i] * proposer->lightest_loop <= MOST_HELD)
-                add_sized_move(proposer, (Move){SLOT_LOOPS, 10, .family = forms[form]}, depths[i]);
+                add_sized_move(proposer,
+                               (Move){SLOT_LOOPS, 10, .family = forms[form],
+                                      .odds = form ? ODDS_LONG : ODDS_FAIR},
+                               depths[i]);
 }
 
 const StepSpec step_prefetch = {

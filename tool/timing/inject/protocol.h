@@ -151,8 +151,9 @@ typedef struct {
 
 typedef struct {
     uint32_t kernel;
-    uint32_t is_thorough; // look at all memory and measure differences, not only at the results
-    uint32_t is_cold;     // with nothing of the program's in the L2 cache
+    uint32_t is_thorough;   // look at all memory and measure differences, not only at the results
+    uint32_t is_cold;       // with nothing of the program's in the L2 cache
+    uint32_t skips_measure; // a thorough run only tells whether memory differs
 } RunRequest;
 
 typedef struct {

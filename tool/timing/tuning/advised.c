@@ -14,7 +14,7 @@ static uint32_t find_or_add_move(Arena *arena, Moves *moves, Move move) {
     uint32_t index = 0, count = moves->slots[move.slot].count;
     while (index < count && !string_is(moves->slots[move.slot].items[index].step, move.step))
         index++;
-    if (index > UINT8_MAX)
+    if (index == MOST_MOVES)
         return NONE;
     if (index == count)
         VEC_PUSH(arena, &moves->slots[move.slot], move);
@@ -24,7 +24,7 @@ static uint32_t find_or_add_move(Arena *arena, Moves *moves, Move move) {
 static void add_recipe(Arena *arena, Moves *moves, const Combination *combination) {
     Recipe recipe = {{0}};
     for (Slot slot = 0; slot < SLOT_COUNT; slot++) {
-        Move move = {slot, .family = "advised"};
+        Move move = {slot, .family = "advised", .odds = ODDS_LONG};
         Buffer steps = {.arena = arena};
         VEC_EACH (part, combination)
             if (part->idea->step && slot_for(part->idea) == slot) {
@@ -42,13 +42,15 @@ static void add_recipe(Arena *arena, Moves *moves, const Combination *combinatio
 
 // The steps find out for themselves whether an array is on the stack. No assumption is made for
 // the user, so the slow path of sin is left.
-void add_advised_recipes(Arena *arena, const Trials *trials, double deadline, Moves *moves) {
-    StartingPoint start = {trials->plain, gpu_find(trials->replayer->facts.arch),
-                           .ptxas = trial_original_figures(&trials->plain)};
+void add_advised_recipes(Arena *arena, const CandidateTerms *terms, double deadline, Moves *moves) {
+    StartingPoint start = {terms->plain, terms->gpu,
+                           .ptxas = trial_original_figures(&terms->plain)};
     if (start.ptxas.registers == UNKNOWN)
         return;
-    start.launch = (Launch){start.ptxas.registers, trials->launches.largest_block,
-                            start.ptxas.shared + trials->launches.largest_dynamic_shared,
+    for (Slot slot = 0; slot < SLOT_COUNT; slot++)
+        VEC_SEAL(arena, &moves->slots[slot]);
+    start.launch = (Launch){start.ptxas.registers, terms->launches.largest_block,
+                            start.ptxas.shared + terms->launches.largest_dynamic_shared,
                             MAX(start.ptxas.barriers, 1)};
     start.costs_stack[CAUSE_INDEXED_ARRAY] = start.ptxas.stack > 0;
 
@@ -59,7 +61,7 @@ void add_advised_recipes(Arena *arena, const Trials *trials, double deadline, Mo
     explore_choices(&lab, &adviser);
     Choices front = all_of_front(&scratch, front_of(&lab, CHOICE_MEASURED));
     VEC_EACH (choice, &front)
-        if (trials->may_bound || !combination_block(&(*choice)->combination))
+        if (terms->may_bound || !combination_block(&(*choice)->combination))
             add_recipe(arena, moves, &(*choice)->combination);
     arena_free(&scratch);
 }

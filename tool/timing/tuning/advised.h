@@ -1,7 +1,7 @@
 // What `explain` would advise for the program's launches, as the first recipes to time.
 #pragma once
 
-#include "tool/timing/tuning/trials.h"
+#include "tool/timing/tuning/candidate.h"
 
-// Runs that search until the deadline, and adds the moves that its results need.
-void add_advised_recipes(Arena *arena, const Trials *trials, double deadline, Moves *moves);
+// `moves` may be a shallow copy of some that another thread reads.
+void add_advised_recipes(Arena *arena, const CandidateTerms *terms, double deadline, Moves *moves);

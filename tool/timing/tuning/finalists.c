@@ -2,97 +2,149 @@
 
 #include "tool/timing/rounds.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-static const VariantReport *report_of(const Candidate *candidate) {
-    return &candidate->variant->report;
+uint32_t finalists_within(double seconds, double run_seconds) {
+    enum { MOST = 7, RUNS_EACH = 6 };
+    return (uint32_t)fmax(1, fmin(MOST, seconds / run_seconds / RUNS_EACH - 1));
 }
 
-static int compare_candidates(const void *a, const void *b) {
-    return ORDER((*(Candidate *const *)b)->speedup, (*(Candidate *const *)a)->speedup);
+typedef struct {
+    uint32_t index;
+    double worth;
+    const Candidate *candidate;
+} Ranked;
+
+typedef VEC(Ranked) Ranking;
+
+static int compare_ranked(const void *a, const void *b) {
+    const Ranked *first = a, *second = b;
+    return first->worth != second->worth ? ORDER(second->worth, first->worth)
+                                         : ORDER(first->index, second->index);
 }
 
-static void add_once(Arena *arena, Candidates *chosen, Candidate *candidate) {
-    VEC_EACH (each, chosen)
-        if (*each == candidate)
-            return;
-    if (candidate)
-        VEC_PUSH(arena, chosen, candidate);
+static Ranking rank_trials(Arena *arena, Trials *trials, bool must_be_checked) {
+    Ranking ranking = {0};
+    for (uint32_t i = 0; i < trials->candidates.count; i++) {
+        const Trial *trial = &trials->search.trials.items[i];
+        if (trial->outcome == TRIAL_TIMED && !search_doubts(&trials->search, i) &&
+            (trial->check == CHECK_PASSED || !must_be_checked))
+            VEC_PUSH(arena, &ranking,
+                     (Ranked){i, trial->speedup * (1 - recipe_cost(trial->recipe)),
+                              trials->candidates.items[i]});
+    }
+    VEC_SORT(&ranking, compare_ranked);
+    return ranking;
 }
 
-// Of those with at least this speed-up. NULL if there is none.
-static Candidate *simplest_above(const Candidates *sorted, double speedup) {
-    Candidate *simplest = NULL;
-    VEC_EACH (each, sorted)
-        if ((*each)->speedup >= speedup &&
-            (!simplest || report_of(*each)->steps.count < report_of(simplest)->steps.count))
-            simplest = *each;
+static bool has_no_option(const Candidate *candidate) {
+    return !candidate->recipe.choice[SLOT_LEVEL] && !candidate->recipe.choice[SLOT_USAGE];
+}
+
+static bool has_no_hint(const Candidate *candidate) {
+    return !candidate->recipe.choice[SLOT_CACHE];
+}
+
+static bool has_flags_only(const Candidate *candidate) {
+    return candidate->is_flags_only;
+}
+
+static const Ranked *first_that(const Ranking *ranking, bool (*holds)(const Candidate *)) {
+    VEC_EACH (each, ranking)
+        if (holds(each->candidate))
+            return each;
+    return NULL;
+}
+
+// Noise may have put it behind.
+static const Ranked *simplest_near_lead(const Ranking *ranking) {
+    const double nearly = 0.97;
+    const Ranked *simplest = ranking->items;
+    VEC_EACH (each, ranking)
+        if (each->worth >= nearly * ranking->items[0].worth &&
+            each->candidate->moves.count < simplest->candidate->moves.count)
+            simplest = each;
     return simplest;
 }
 
-// The leaders; the simplest that is as fast, and the simplest that noise may have put behind; and
-// the best of flags alone. An option may yet fail for the module, so some leaders have none.
-static Candidates choose(Arena *arena, const Candidates *sorted) {
-    enum { LEADERS = MOST_FINALISTS - 3, MOST_WITH_OPTIONS = LEADERS / 2 };
-    const double as_fast = 0.99, nearly = 0.97;
-    Candidates chosen = {0};
-    Candidate *flags = NULL;
-    uint32_t with_options = 0;
-    VEC_EACH (each, sorted) {
-        if ((*each)->is_flags_only && !flags)
-            flags = *each;
-        bool has_option = (*each)->adds_option;
-        with_options += has_option;
-        if (chosen.count < LEADERS && (!has_option || with_options <= MOST_WITH_OPTIONS))
-            VEC_PUSH(arena, &chosen, *each);
-    }
-    double lead = chosen.count ? chosen.items[0]->speedup : 0;
-    add_once(arena, &chosen, simplest_above(sorted, as_fast * lead));
-    add_once(arena, &chosen, simplest_above(sorted, nearly * lead));
-    add_once(arena, &chosen, flags);
-    return chosen;
+// One with the machine code of another adds nothing, unless it can stand in where that cannot.
+static void add_if_new(Arena *arena, Ranking *chosen, const Ranked *ranked, bool stands_in) {
+    VEC_EACH (each, chosen)
+        if (each->index == ranked->index ||
+            (!stands_in &&
+             each->candidate->variant->fingerprint == ranked->candidate->variant->fingerprint))
+            return;
+    VEC_PUSH(arena, chosen, *ranked);
 }
 
-// Each step must earn its place, so of two that are about as fast the shorter wins. A label counts
-// too, since an edit of the source renames it, and so does an option, which reaches other kernels.
-static double worth(const TimingReport *report, uint32_t index) {
-    const double cost_of_step = 0.003, cost_of_label = 0.002, cost_of_option = 0.005;
-    const VariantReport *variant = variant_of(report, index);
-    bool names_a_label = strstr(variant->name, " at ") != NULL;
+// An option may yet fail for the module, and a hint may cost the next kernel more than it gains.
+IdVec choose_finalists(Arena *arena, Trials *trials, uint32_t most, bool must_be_checked) {
+    static bool (*const stand_ins[])(const Candidate *) = {has_no_option, has_no_hint,
+                                                           has_flags_only};
+    const double gain = 1.01, nearly = 0.95;
+    Ranking ranking = rank_trials(arena, trials, must_be_checked), chosen = {0};
+    add_if_new(arena, &chosen, ranking.items, true);
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
+        const Ranked *best = first_that(&ranking, stand_ins[i]);
+        if (best && (best->worth > gain || chosen.count < most))
+            add_if_new(arena, &chosen, best, true);
+    }
+    if (chosen.count < most)
+        add_if_new(arena, &chosen, simplest_near_lead(&ranking), false);
+    VEC_EACH (each, &ranking)
+        if (chosen.count < most && each->worth > fmax(1, nearly * ranking.items[0].worth))
+            add_if_new(arena, &chosen, each, false);
+    IdVec indexes = {0};
+    VEC_EACH (each, &chosen)
+        VEC_PUSH(arena, &indexes, each->index);
+    return indexes;
+}
+
+static double final_speedup(const Candidate *candidate) {
+    const VariantReport *report = &candidate->variant->report;
+    return is_sound(report) ? report->speedup.median : 0;
+}
+
+static int compare_finalists(const void *a, const void *b) {
+    return ORDER(final_speedup(*(Candidate *const *)b), final_speedup(*(Candidate *const *)a));
+}
+
+bool time_finalists(Trials *trials, uint32_t most, double seconds, Candidates *finalists) {
+    Arena *arena = trials->replayer->session->arena;
+    double start = seconds_now();
+    IdVec chosen = choose_finalists(arena, trials, most, true);
+    EACH_ID (index, chosen)
+        VEC_PUSH(arena, finalists, trials->candidates.items[index]);
+    Variants variants = variants_of(arena, finalists);
+    bool is_timed = measure_within(trials->replayer, &variants, seconds);
+    VEC_SORT(finalists, compare_finalists);
+    trials->summary.final_seconds = seconds_now() - start;
+    return is_timed;
+}
+
+static double final_worth(const Candidates *finalists, const TimingReport *report, uint32_t index) {
+    const double cost_of_bound = 0.002;
+    const Candidate *finalist = finalists->items[index - 1];
     return overall_speedup(report, index) *
-           (1 - cost_of_step * variant->steps.count - cost_of_label * names_a_label -
-            cost_of_option * (variant->ptxas_flag != NULL));
+           (1 - recipe_cost(finalist->recipe) - cost_of_bound * finalist->needs_block);
 }
 
 void choose_best(const Candidates *finalists, TimingReport *report) {
     report->best = 0;
     for (uint32_t index = 1; index <= finalists->count; index++) {
-        double merit = worth(report, index);
+        double merit = final_worth(finalists, report, index);
         if (merit > 0 && finalists->items[index - 1]->is_flags_only &&
-            (report->best_of_flags == NONE || merit > worth(report, report->best_of_flags)))
+            (report->best_of_flags == NONE ||
+             merit > final_worth(finalists, report, report->best_of_flags)))
             report->best_of_flags = index;
         const VariantReport *variant = variant_of(report, index);
         if (!is_faster_overall(report, index) || variant->passed_over)
             continue;
-        if (!report->best || merit > worth(report, report->best))
+        if (!report->best || merit > final_worth(finalists, report, report->best))
             report->best = index;
         if (!variant->ptxas_flag &&
-            (!report->best_plain || merit > worth(report, report->best_plain)))
+            (!report->best_plain || merit > final_worth(finalists, report, report->best_plain)))
             report->best_plain = index;
     }
-}
-
-bool time_finalists(Replayer *replayer, Candidates *timed, double seconds, Candidates *finalists) {
-    Arena *arena = replayer->session->arena;
-    VEC_SORT(timed, compare_candidates);
-    *finalists = choose(arena, timed);
-    Variants variants = variants_of(arena, finalists);
-    if (!measure_variants(replayer, &variants, seconds))
-        return false;
-    VEC_EACH (finalist, finalists) {
-        const VariantReport *report = report_of(*finalist);
-        (*finalist)->speedup = is_sound(report) ? report->speedup.median : 0;
-    }
-    VEC_SORT(finalists, compare_candidates);
-    return true;
 }

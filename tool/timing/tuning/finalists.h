@@ -1,14 +1,17 @@
-// The last stage of tuning. The best of hundreds of noisy timings is too good, so a few leaders are
-// timed afresh, and only those times decide and are shown.
+// The few variants that are timed with care, and the choice among them.
 #pragma once
 
 #include "tool/timing/tuning/trials.h"
 
-enum { MOST_FINALISTS = 7 };
+// As many as can be timed in so many seconds.
+uint32_t finalists_within(double seconds, double run_seconds);
 
-// Sorts the candidates that were timed, and times the leaders for about so many seconds. Gives
-// those, the fastest first. False after an error.
-bool time_finalists(Replayer *replayer, Candidates *timed, double seconds, Candidates *finalists);
+// Trials, the likeliest to win first. There is at least one, and there may be more than `most` if
+// the first could yet be turned down.
+IdVec choose_finalists(Arena *arena, Trials *trials, uint32_t most, bool must_be_checked);
 
-// Sets the best variants of a report, whose launches have the finalists in this order.
+// Times those that have been checked, and puts the fastest first. False after an error.
+bool time_finalists(Trials *trials, uint32_t most, double seconds, Candidates *finalists);
+
+// Sets the report's `best`, `best_plain` and `best_of_flags`, once all its launches are timed.
 void choose_best(const Candidates *finalists, TimingReport *report);

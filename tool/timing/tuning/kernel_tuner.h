@@ -2,7 +2,7 @@
 // the finalists are then timed at the others.
 #pragma once
 
-#include "tool/timing/tuning/trials.h"
+#include "tool/timing/tuning/candidate.h"
 
 typedef struct {
     // The caller sets these.
@@ -10,8 +10,8 @@ typedef struct {
     Script given;        // the user's steps
     Diagnostics *errors; // for what keeps it from being tuned
     bool may_bound;      // steps may tie it to the program's blocks
-    bool shares_budget;  // with other kernels, so it gives up early where little is to be gained
-    double budget;       // in seconds; needed only at its first stop
+    bool shares_budget; // with weightier kernels, so it gives up early where little is to be gained
+    double budget;      // in seconds; needed only at its first stop
 
     Candidates finalists;
     TimingReport report;

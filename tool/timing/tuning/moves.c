@@ -2,6 +2,7 @@
 
 #include "analysis/facts.h"
 #include "rewrite/steps/table.h"
+#include "tool/toolchain/ptxas_options.h"
 
 #include <stdlib.h>
 
@@ -76,7 +77,8 @@ static void add_places(Proposer *proposer, LoadingLoops *loops) {
             add_move(proposer, (Move){.slot = SLOT_PLACE,
                                       .step = format_string(proposer->arena, "at %.*s",
                                                             SLICE_ARG(loop->label)),
-                                      .family = "at"});
+                                      .family = "at",
+                                      .odds = ODDS_LONG});
 }
 
 static void survey(Proposer *proposer) {
@@ -93,7 +95,23 @@ static void survey(Proposer *proposer) {
     add_places(proposer, &loops);
 }
 
-Moves moves_for(Proposer proposer, bool may_bound) {
+Script script_of_steps(Arena *arena, const Strings *steps) {
+    Script script = {0};
+    VEC_EACH (step, steps)
+        script_parse(arena, &all_steps, "tune", slice_of(*step), &script,
+                     &(Diagnostics){.arena = arena});
+    return script;
+}
+
+static bool is_overruled(const Move *move, const Script *given) {
+    VEC_EACH (step, given)
+        if (move->slot > SLOT_LIMIT && step->spec->sets_option &&
+            option_of_that_kind(&step->names, strchr(move->step, '-')))
+            return true;
+    return false;
+}
+
+Moves moves_for(Proposer proposer, const Script *given, bool may_bound) {
     Arena *arena = proposer.arena;
     survey(&proposer);
     VEC_EACH (spec, &all_steps)
@@ -104,7 +122,8 @@ Moves moves_for(Proposer proposer, bool may_bound) {
     for (Slot slot = 0; slot < SLOT_COUNT; slot++)
         VEC_PUSH(arena, &moves.slots[slot], (Move){.slot = slot, .step = "", .family = ""});
     VEC_EACH (move, &proposer.moves) {
-        if (may_bound || !move->needs_block)
+        if ((may_bound || !move->needs_block) && !is_overruled(move, given) &&
+            moves.slots[move->slot].count < MOST_MOVES)
             VEC_PUSH(arena, &moves.slots[move->slot], *move);
         moves.roomy |= move->slot == SLOT_LIMIT && *move->step;
     }
@@ -124,4 +143,16 @@ bool add_recipe_steps(Arena *arena, const Moves *moves, Recipe recipe, Strings *
                 VEC_PUSH(arena, steps, slice_copy(arena, step));
     }
     return needs_block;
+}
+
+// A label counts too, since an edit of the source renames it. An option reaches other kernels, and
+// a hint may move cost to the next one.
+double recipe_cost(Recipe recipe) {
+    static const double extras[SLOT_COUNT] = {
+        [SLOT_PLACE] = -0.001, [SLOT_CACHE] = 0.012, [SLOT_LEVEL] = 0.005, [SLOT_USAGE] = 0.005};
+    const double each = 0.003;
+    double cost = 0;
+    for (Slot slot = 0; slot < SLOT_COUNT; slot++)
+        cost += recipe.choice[slot] ? each + extras[slot] : 0;
+    return cost;
 }

@@ -6,8 +6,9 @@
 #include "tool/timing/tuning/tune.h"
 #include "tool/toolchain/tools.h"
 
-// A shorter search tries too little to be worth a stop.
-static const double LEAST_SECONDS = 3;
+// A shorter search tries too little to be worth a stop. Those of lesser kernels must also leave
+// most of the budget to be shared by time.
+static const double LEAST_SECONDS = 1.5, SECONDS_FOR_EACH = 3;
 static const double LEAST_SHARE = 0.01; // of the time of the selected kernels
 
 typedef struct {
@@ -66,7 +67,7 @@ static const char *enter(ProgramTuner *program, const ProfiledKernel *profiled,
                          const KernelSource *source, TunedKernel *row) {
     Arena *arena = program->session->arena;
     if (program->contenders.count &&
-        (program->contenders.count + 1) * LEAST_SECONDS > program->budget)
+        (program->contenders.count + 1) * SECONDS_FOR_EACH > program->budget)
         return "the budget is too small for one more kernel";
     Contender *contender = ARENA_NEW(arena, Contender);
     KernelTuner *tuner = &contender->tuner;
@@ -104,7 +105,7 @@ static void consider(ProgramTuner *program, const ProfiledKernel *profiled, Tune
     if (source.obstacle) {
         row->outcome = source.has_no_ptx ? TUNED_NO_PTX : TUNED_NOT;
         row->reason = source.obstacle;
-    } else if (too_short) {
+    } else if (too_short && program->contenders.count) {
         row->outcome = TUNED_NO_GAIN;
         row->reason = too_short;
     } else {
@@ -187,7 +188,7 @@ static void visit(ProgramTuner *program, Stop *stop) {
     Contender *contender = stop->owner; // Its tuner comes first in it.
     KernelTuner *tuner = &contender->tuner;
     bool is_search = contender->is_waiting;
-    tuner->shares_budget = program->contenders.count > 1;
+    tuner->shares_budget = contender != program->contenders.items[0];
     if (is_search)
         tuner->budget = budget_for(program, contender);
     tuner_visit(tuner, stop);

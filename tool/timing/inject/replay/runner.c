@@ -84,11 +84,15 @@ static bool start_run(KernelRunner *runner, const Substitute *kernel, RunRequest
 }
 
 // Compares memory with the right result, then restores it. With no `result`, it is the right one.
-static bool finish_thorough_run(KernelRunner *runner, const Substitute *kernel, RunResult *result) {
+static bool finish_thorough_run(KernelRunner *runner, const Substitute *kernel, bool measures,
+                                RunResult *result) {
     Snapshot *snapshot = &runner->snapshot;
     if (!writers_look(&runner->writers, (Rerun){run_again, &(RepeatedRun){runner, kernel}}))
         return false;
-    bool is_read = result ? snapshot_measure(snapshot, runner->plan.floats, result)
+    LIST_EACH (chunk, &snapshot->chunks)
+        if (result && chunk->flags & FLAG_DIFFERS)
+            result->differs = true;
+    bool is_read = result ? !measures || snapshot_measure(snapshot, runner->plan.floats, result)
                           : snapshot_expect(snapshot);
     runner->is_displaced = snapshot->needs_cpu;
     return writers_undo_seen(&runner->writers) && is_read;
@@ -134,7 +138,7 @@ bool runner_begin(KernelRunner *runner, MemoryRegions regions, StopFacts *facts)
         writers_begin(&runner->writers, &runner->snapshot) &&
         time_nothing(runner, &facts->idle_microseconds) &&
         start_run(runner, own, (RunRequest){.is_thorough = true}, &facts->microseconds) &&
-        finish_thorough_run(runner, own, NULL) &&
+        finish_thorough_run(runner, own, false, NULL) &&
         writers_confirm(&runner->writers, (Rerun){run_again, &(RepeatedRun){runner, own}});
     facts->can_empty_cache = runner->cache.chunks > 0;
     facts->look_seconds = runner->snapshot.look_seconds;
@@ -151,7 +155,7 @@ bool runner_time(KernelRunner *runner, const Substitute *kernel, RunRequest requ
 
 bool runner_compare(KernelRunner *runner, const Substitute *kernel, RunRequest request,
                     RunResult *result) {
-    return request.is_thorough ? finish_thorough_run(runner, kernel, result)
+    return request.is_thorough ? finish_thorough_run(runner, kernel, !request.skips_measure, result)
                                : finish_timed_run(runner, result);
 }
 

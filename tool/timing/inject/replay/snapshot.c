@@ -189,7 +189,6 @@ bool snapshot_measure(Snapshot *snapshot, uint32_t floats, RunResult *result) {
     LIST_EACH (chunk, &snapshot->chunks) {
         if (!(chunk->flags & FLAG_DIFFERS))
             continue;
-        result->differs = true;
         if (!measure_chunk(&snapshot->sweeper, chunk, floats, result))
             return false;
     }

@@ -1,0 +1,117 @@
+#include "tool/timing/tuning/launch_search.h"
+
+#include "tool/measure/isolate.h"
+#include "tool/timing/rounds.h"
+#include "tool/timing/tuning/limits.h"
+#include "tool/timing/tuning/settling.h"
+
+#include <math.h>
+
+// Under -rdc the link needs all of the object.
+static KernelTrial kernel_alone(const KernelTuner *tuner, const Replayer *replayer) {
+    Session *session = tuner->kernel.session;
+    const TimingSubject *subject = tuner->kernel.subject;
+    const PtxFile *alone =
+        script_has_place(&tuner->given, PLACE_LINE) || subject->link
+            ? NULL
+            : isolate_kernel(session->arena, subject->file, &subject->graph, subject->kernel);
+    return plain_trial(session, subject, alone ? alone : subject->file, replayer->facts.arch);
+}
+
+// A kernel whose address is taken may be launched from the GPU, where no one sees its blocks. A
+// cooperative launch needs all its blocks resident, and its grid was sized for the original.
+static CandidateTerms terms_for(const KernelTuner *tuner, const Replayer *replayer) {
+    const Function *kernel = tuner->kernel.subject->kernel;
+    CandidateTerms terms = {tuner->kernel.subject,
+                            &tuner->given,
+                            kernel_alone(tuner, replayer),
+                            gpu_find(replayer->facts.arch),
+                            tuner->kernel.launches,
+                            .may_bound =
+                                tuner->may_bound &&
+                                !kernel->module->symbols.items[kernel->symbol].address_taken,
+                            .own_registers = replayer->own->report.registers};
+    terms.least_blocks =
+        replayer->facts.is_cooperative ? resident_blocks(&terms, replayer->own) : 1;
+    return terms;
+}
+
+// If the PTX with only the given steps is not right, nothing that is made from it can be.
+static bool can_start_from(const Trials *trials, const VariantReport *report) {
+    const Replayer *replayer = trials->replayer;
+    return !replayer->has_failed &&
+           (is_sound(report) ||
+            fail(replayer->errors, STATUS_BAD_INPUT, "%s%s %s: %s",
+                 replayer->job->inputs.count ? trials->terms.subject->input->name : "its PTX",
+                 trials->terms.given->count ? " with the given steps" : "",
+                 report->status == VARIANT_OK ? "gives other results than the program's kernel"
+                                              : "cannot stand in for the program's kernel",
+                 report->reason));
+}
+
+static Proposer proposer_for(const Trials *trials, const VariantReport *start) {
+    const Replayer *replayer = trials->replayer;
+    const CandidateTerms *terms = &trials->terms;
+    TunedLaunch launch = {.microseconds = replayer->stop->pick.microseconds,
+                          .sms = replayer->facts.sms,
+                          .is_cooperative = replayer->facts.is_cooperative};
+    memcpy(launch.grid, replayer->shape.grid, sizeof launch.grid);
+    memcpy(launch.block, replayer->shape.block, sizeof launch.block);
+    return (Proposer){.arena = replayer->session->arena,
+                      .kernel = terms->subject->kernel,
+                      .functions = AS_LIST(terms->subject->functions),
+                      .gpu = terms->gpu,
+                      .launch = launch,
+                      .is_for_run = !replayer->job->inputs.count,
+                      .registers = (uint32_t)start->registers,
+                      .block = terms->launches.largest_block};
+}
+
+// `explain` has advice only where registers or the stack cost something.
+static bool needs_advice(const CandidateTerms *terms, const TimedVariant *start) {
+    TimedVariant leanest = *start;
+    leanest.report.registers = FEWEST_REGISTERS;
+    return start->report.stack > 0 ||
+           resident_blocks(terms, &leanest) > resident_blocks(terms, start);
+}
+
+// A short kernel soon has all the rounds that are of use.
+static double seconds_for_finalists(double budget, double run_seconds) {
+    enum { PLENTY_OF_RUNS = 800, FEW_RUNS = 40 };
+    double usual = fmin(fmin(3, budget / 10), PLENTY_OF_RUNS * run_seconds);
+    return fmax(usual, fmin(FEW_RUNS * run_seconds, budget / 5));
+}
+
+void search_at_launch(KernelTuner *tuner, Replayer *replayer) {
+    const double share_at_limit = 0.5;
+    Arena *arena = replayer->session->arena;
+    TimingReport *report = &tuner->report;
+    Trials trials = {replayer, .start = seconds_now()};
+    PlainLimit limit = plain_limit(arena, replayer);
+    double budget =
+        tuner->budget * (limit.leaves_little && tuner->shares_budget ? share_at_limit : 1);
+    double run_seconds = seconds_per_run(replayer);
+    double final_seconds = seconds_for_finalists(budget, run_seconds);
+    uint32_t finalists = finalists_within(final_seconds, run_seconds);
+    trials.deadline = trials.start + budget - final_seconds;
+    report->limit = limit.text;
+    report->was_unbounded = !tuner->may_bound;
+
+    Baseline baseline;
+    trials.terms = terms_for(tuner, replayer);
+    trial_baseline(&baseline, arena, &trials.terms.plain);
+    trials.terms.plain.baseline = &baseline;
+    report->reassembly = trial_reassembly(arena, &trials.terms.plain);
+    const TimedVariant *start = try_starting_point(&trials)->variant;
+    if (can_start_from(&trials, &start->report)) {
+        Moves moves =
+            moves_for(proposer_for(&trials, &start->report), &tuner->given, trials.terms.may_bound);
+        run_trials(&trials, &moves, needs_advice(&trials.terms, start), finalists);
+        if (time_finalists(&trials, finalists, final_seconds, &tuner->finalists)) {
+            Variants variants = variants_of(arena, &tuner->finalists);
+            add_timing(replayer, &variants, report);
+        }
+    }
+    baseline_free(&baseline);
+    report->search = sum_up_trials(&trials);
+}
