@@ -87,20 +87,15 @@ BOUND=(-e 'kernel k' -e 'block 64')
     contains "$output" "its line numbers mean nothing"
 }
 
-@test "a kernel keeps its launches unless the original could stand in" {
+@test "a module whose only variables are the compiler's gets no copy of the original" {
     use_mock_gpu
-    {
-        echo '.global .b8 $str[2] = {65, 0};'
-        echo '.func (.reg .b32 out) peek { ld.global.u32 out, [tag]; ret; }'
-        entry k <<<'call (%r2), peek;'
-        entry j <<<'ld.global.u8 %r2, [$str];'
-    } | module m
-    run -1 ptxlive run -e 'kernel j' -e 'block 64' "${BOUND[@]}" -- program load:m.fatbin j:128
-    contains "$output" "the original j ran"
-    contains "$output" "k would no longer launch with blocks of more than 64 threads"
-    contains "$output" "it uses the variable tag"
-    run -0 ptxlive run -e 'kernel k' -e 'limit registers 32' -- program load:m.fatbin k:1024
-    contains "$output" "replaced k: limit registers 32"
+    { echo '.global .b8 $str[2] = {65, 0};' && entry k <<<'ld.global.u8 %r2, [$str];'; } | module m
+    run -0 ptxlive run "${BOUND[@]}" -- program load:m.fatbin trace k:128
+    contains "$output" 'ran k$original:'
+    sed -i '/tag/d' m.ptx
+    run -0 ptxlive run "${BOUND[@]}" -- program load:m.ptx trace k:128
+    contains "$output" "ran k:"
+    contains "$output" "the original k ran"
 }
 
 @test "an edited file replaces its module, with or without PTX there, unless it is stale" {
@@ -110,8 +105,8 @@ BOUND=(-e 'kernel k' -e 'block 64')
     pack bare.fatbin m.cubin
     edit m.ptx edited.ptx
     for image in m.fatbin m.ptx m.cubin bare.fatbin; do
-        same "$image: $(tags --ptx edited.ptx "${BOUND[@]}" -- other.fatbin $image)" "$image: 1 2"
-        same "$(<said)" "ptxlive: note: replaced k: edited.ptx; block 64"
+        same "$image: $(tags --ptx edited.ptx -e 'kernel k' -e 'limit registers 32' -- other.fatbin $image)" "$image: 1 2"
+        same "$(<said)" "ptxlive: note: replaced k: edited.ptx; limit registers 32"
     done
     sed 's/$/\r/' edited.ptx | iconv -t UTF-16 >wide.ptx
     same "$(tags --ptx wide.ptx -- m.ptx)" 2
@@ -278,11 +273,11 @@ int main() { t<1><<<1, 1>>>(0, 0, 0); }
 CUDA
     nvcc -arch=sm_90 -rdc=true -dlink --keep a.cu b.cu -o linked.o
     local image=linked.fatbin+a.fatbin+b.fatbin
-    run -1 ptxlive run -e 'kernel [kt]' -e 'block 64' -e 'kernel i' -e 'block 64' -- \
-        program load:$image k:128 _Z1tILi1EEvPiPKii:128
+    run -0 ptxlive run -e 'kernel [kt]' -e 'block 64' -e 'kernel i' -e 'block 64' -- \
+        program load:$image trace i:128 k:128 _Z1tILi1EEvPiPKii:128
     contains "$output" "the original k ran"
     contains "$output" "the original void t<1>"
-    [[ $output =~ no\ swap\ for\ i.*uses\ the\ variable\ [^\ ]*calls ]]
+    contains "$output" 'ran i$original:'
 
     sed 's/, 3;/, 5;/' b.ptx >edited.ptx
     run -0 ptxlive run --ptx edited.ptx -- program load:$image

@@ -75,19 +75,17 @@ tuned() {
 }
 
 # bats test_tags=slow
-@test "a kernel with variables gets no step that would need the original beside it" {
+@test "a kernel with variables gets a block bound, and a larger block still sees them" {
     use_mock_gpu
     ADD=1234 tunable k
     sed -i -e 's/1234/mock_step/' -e '1i __device__ int mock_step = 1;' k.cu
     nvcc -arch=sm_90 -fatbin k.cu
     local words=(load:k.fatbin put:mock_step:5 k:128 results)
     tuned --budget 300 -- "${words[@]}"
-    holds out.json '.kernels[0].tuning | all(.variants[]; .identical and (.steps | index("block 128") | not))'
-    run -0 ptxlive tune --budget 0.1 -- program "${words[@]}"
-    contains "$(tr -s ' \n' ' ' <<<"$output")" "steps that need a block bound were not tried"
-    run -0 ptxlive tune k.fatbin --budget 0.1 "${FAST[@]}" -- program "${words[@]}"
-    contains "$output" "\`run\` may refuse its block bound"
-    agree "$(ptxlive run -f app.steps -- program "${words[@]}" k:512 2>/dev/null)" "$(program "${words[@]}" k:512)"
+    holds out.json '.kernels[0].tuning | all(.variants[]; .identical)'
+    contains "$(<app.steps)" "block 128"
+    words+=(k:512 results)
+    agree "$(ptxlive run -f app.steps -- program "${words[@]}" 2>/dev/null)" "$(program "${words[@]}")"
 }
 
 # bats test_tags=slow

@@ -2,6 +2,7 @@
 // kernel's parameters. Edited PTX must agree with the fresh PTX in all of that.
 #include "tool/apply/replacement.h"
 
+#include "ptx/coarse.h"
 #include "ptx/names.h"
 #include "ptx/short_names.h"
 #include "support/map.h"
@@ -71,7 +72,8 @@ static const char *function_mismatch(Arena *arena, const Module *edited, const M
                                  name_in_message(arena, (*function)->name));
     }
     VEC_EACH (function, &edited->functions)
-        if ((*function)->is_kernel && !function_named(fresh, &in_fresh, (*function)->name))
+        if ((*function)->is_kernel && !coarsening_in(*function).kernel &&
+            !function_named(fresh, &in_fresh, (*function)->name))
             return format_string(arena, "the source no longer has the kernel %s",
                                  name_in_message(arena, (*function)->name));
     return NULL;
@@ -99,6 +101,16 @@ const char *why_stale(Arena *arena, const Module *edited, const Module *fresh) {
     return why ? why : variable_mismatch(arena, edited, fresh);
 }
 
+// NULL if there is none.
+static const Function *added_coarse_kernel(Arena *arena, const Module *edited,
+                                           const Module *fresh) {
+    NameMap in_fresh = index_symbols(arena, fresh);
+    VEC_EACH (function, &edited->functions)
+        if (coarsening_in(*function).kernel && !function_named(fresh, &in_fresh, (*function)->name))
+            return *function;
+    return NULL;
+}
+
 Replacement *find_replacement(Arena *scratch, const Replacements *replacements, const Module *fresh,
                               const char *source, Diagnostics *diagnostics) {
     Replacement *fitting = NULL, *stale = NULL, *elsewhere = NULL;
@@ -117,6 +129,12 @@ Replacement *find_replacement(Arena *scratch, const Replacements *replacements, 
         } else {
             fitting = replacement;
         }
+    }
+    const Function *coarse = fitting ? added_coarse_kernel(scratch, fitting->module, fresh) : NULL;
+    if (coarse) {
+        diagnose(diagnostics, SEVERITY_ERROR, fitting->file->source.name,
+                 "%s needs a smaller grid, which only `ptxlive run` can give it", coarse->name);
+        return NULL;
     }
     if (!fitting && stale)
         diagnose(diagnostics, SEVERITY_ERROR, stale->file->source.name,

@@ -33,6 +33,11 @@ static Assembly assemble_with(Arena *arena, Assembler assembler, const KernelTri
                        .arguments = assembler.arguments,
                        .deadline = trial->deadline};
     VEC_PUSH(arena, &job.kernels, trial->kernel->name);
+    Coarsening coarsening = coarsening_of(job.module, trial->kernel->name);
+    if (coarsening.kernel)
+        VEC_PUSH(arena, &job.kernels, coarsening.kernel->name);
+    if (trial->coarsening)
+        *trial->coarsening = coarsening;
     return ptxas_assemble(assembler.ptxas, trial->session->workspace, arena, &job, diagnostics);
 }
 

@@ -1,6 +1,7 @@
 // What one kernel becomes under some steps. Advice, `bench` and `tune` all find out this way.
 #pragma once
 
+#include "ptx/coarse.h"
 #include "tool/arithmetic/baseline.h"
 #include "tool/inputs/inputs.h"
 #include "tool/results/reassembly.h"
@@ -16,7 +17,8 @@ typedef struct {
     bool skips_checks;  // so its code is only for choosing what is worth them
     bool *was_held;     // if not NULL, is told whether its registers had to be held down to launch
     uint32_t *pins;     // likewise, how many instructions had to be pinned
-    double deadline;    // for the tools, as a Command's
+    Coarsening *coarsening; // likewise, its second kernel, which lives as long as the arena
+    double deadline;        // for the tools, as a Command's
 } KernelTrial;
 
 // Starts the baseline that trials of one kernel share. The caller frees it.

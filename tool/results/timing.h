@@ -121,7 +121,6 @@ typedef struct {
     const char *glob;        // that selects it in a script
     const char *fingerprint; // if that is not enough to tell it from others; else NULL
     const char *limit;       // what plainly keeps it from being faster, or NULL
-    bool was_unbounded;      // no step that needs a block bound was tried, for the sake of `run`
     ProgramRun program_run;
 } TimingReport;
 

@@ -93,8 +93,14 @@ static void time_at(Replayer *replayer, Variants *variants, TimingReport *report
         *variants = assemble_subjects(replayer);
         report->reassembly = compare_first_subject(replayer);
     }
-    if (measure_variants(replayer, variants, timing_seconds))
-        add_timing(replayer, variants, report);
+    if (!measure_variants(replayer, variants, timing_seconds))
+        return;
+    add_timing(replayer, variants, report);
+    VEC_EACH (variant, variants)
+        if ((*variant)->why_not_coarse && variant_is_ok(*variant))
+            diagnose(replayer->session->diagnostics, SEVERITY_NOTE, (*variant)->report.name,
+                     "launch %u is timed without coarsening, as `run` would make it: %s",
+                     replayer->stop->pick.number, (*variant)->why_not_coarse);
 }
 
 static bool time_at_all_stops(const TimedKernel *kernel, TimingReport *report) {

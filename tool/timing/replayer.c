@@ -36,9 +36,10 @@ static VariantStatus ask(Replayer *replayer, MessageKind kind, const Fields *fie
     return await(replayer, seconds, result, reason);
 }
 
-static Fields fields_of(Arena *arena, Field first, const Strings *texts) {
+static Fields fields_of(Arena *arena, const Field *first, size_t count, const Strings *texts) {
     Fields fields = {0};
-    VEC_PUSH(arena, &fields, first);
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arena, &fields, first[i]);
     VEC_EACH (text, texts)
         VEC_PUSH(arena, &fields, text_field(*text));
     return fields;
@@ -80,7 +81,7 @@ static void stop_here(Replayer *replayer) {
             VEC_PUSH(&scratch, &variables, *variable);
     }
     const char *reason;
-    Fields fields = fields_of(&scratch, FIELD_OF(plan), &variables);
+    Fields fields = fields_of(&scratch, &FIELD_OF(plan), 1, &variables);
     replayer->is_held = true;
     replayer->shape = tour->shape;
     replayer->own->loaded_in = replayer->arrival = tour->arrivals;
@@ -160,8 +161,12 @@ static bool load(Replayer *replayer, TimedVariant *variant) {
     Arena scratch = {0};
     Loaded loaded = {0};
     const char *reason;
-    Fields fields = fields_of(&scratch, (Field){variant->cubin.data, variant->cubin.length},
-                              variant->variables);
+    const Field first[LOAD_VARIABLES] = {
+        [LOAD_CUBIN] = {variant->cubin.data, variant->cubin.length},
+        [LOAD_COARSE_RULE] = FIELD_OF(variant->rule),
+        [LOAD_COARSE_NAME] =
+            text_field(coarse_name(&scratch, replayer->kernel->subject->kernel->name))};
+    Fields fields = fields_of(&scratch, first, COUNT_OF(first), variant->variables);
     VariantStatus status =
         ask(replayer, ASK_LOAD, &fields, patience(replayer), FIELD_OF(loaded), &reason);
     arena_free(&scratch);
@@ -169,6 +174,9 @@ static bool load(Replayer *replayer, TimedVariant *variant) {
         return false;
     variant->kernel = loaded.kernel;
     variant->loaded_in = replayer->arrival;
+    variant->why_not_coarse = *loaded.why_not_coarse
+                                  ? string_copy(replayer->session->arena, loaded.why_not_coarse)
+                                  : NULL;
     take_facts(variant, loaded.facts);
     return true;
 }

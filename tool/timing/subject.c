@@ -11,7 +11,7 @@ static bool check_selection(Session *session, const Subjects *subjects) {
         VEC_EACH (module, &subject->file->modules)
             VEC_EACH (function, &(*module)->functions) {
                 const char *name = (*function)->name, *demangled = demangle(arena, name);
-                if (!(*function)->is_kernel)
+                if (!(*function)->is_kernel || coarsening_in(*function).kernel)
                     continue;
                 VEC_PUSH(arena, &names, demangled);
                 if (session_selects(session, name, demangled))
@@ -152,7 +152,14 @@ bool subject_choose(Arena *arena, TimingSubject *subject, const char *name) {
     bool *is_named = ARENA_ARRAY(arena, bool, module->symbols.count);
     subject->graph = call_graph_build(arena, module);
     subject->functions = call_tree(arena, &subject->graph, subject->kernel->index);
-    EACH_ID (index, subject->functions) {
+    IdVec may_run = subject->functions;
+    const Function *coarse = coarsening_of(module, name).kernel;
+    if (coarse) {
+        may_run = call_tree(arena, &subject->graph, coarse->index);
+        EACH_ID (index, subject->functions)
+            VEC_PUSH(arena, &may_run, index);
+    }
+    EACH_ID (index, may_run) {
         const Function *function = module->functions.items[index];
         examine_function(arena, subject, function);
         EACH_ID (symbol, function->symbols)

@@ -57,7 +57,9 @@ static void take_figures(TimedVariant *variant, Resources resources) {
 
 static void take_assembly(TimedVariant *variant, Arena *arena, const Assembly *assembly,
                           const TimingSubject *subject, Diagnostics *diagnostics) {
-    const LogEntry *entry = ptxas_log_find(&assembly->log, subject->kernel->name, assembly->target);
+    const char *name = subject->kernel->name;
+    const LogEntry *entry = ptxas_log_find(
+        &assembly->log, variant->rule.factor ? coarse_name(arena, name) : name, assembly->target);
     if (!entry || !cubin_read(arena, assembly->cubin, &variant->cubin, diagnostics))
         variant_refuse(variant, "ptxas gave no machine code for it");
     else if (assembly->was_compile_only && !subject->link)
@@ -86,7 +88,10 @@ void variant_assemble(TimedVariant *variant, Arena *arena, const TimingSubject *
     Arena scratch = {0};
     trial.steps = variant->report.steps;
     trial.pins = &variant->pins;
+    Coarsening coarsening = {0};
+    trial.coarsening = &coarsening;
     Assembly assembly = rewrite_and_assemble(&scratch, &trial, diagnostics);
+    variant->rule = (CoarseRule){coarsening.factor, coarsening.axis};
     variant->variables = &subject->used;
     if (assembly.succeeded)
         take_assembly(variant, arena, &assembly, subject, diagnostics);

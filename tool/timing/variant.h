@@ -10,9 +10,11 @@ typedef struct {
     const Strings *variables;
     uint64_t fingerprint; // equal where the GPU would see no difference
     int64_t barriers;
-    uint32_t pins; // instructions that were held to the original's rounding
+    CoarseRule rule; // of its second kernel, which is timed where `run` would launch it
+    uint32_t pins;   // instructions that were held to the original's rounding
 
-    uint32_t kernel;    // its number in the program
+    const char *why_not_coarse; // at the latest launch; or NULL
+    uint32_t kernel;            // its number in the program
     uint32_t loaded_in; // the arrival at a launch after which it has that number; 0 for none
     Samples times;      // microseconds, one from each round of the latest timing
 } TimedVariant;

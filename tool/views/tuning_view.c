@@ -98,11 +98,6 @@ static void print_remarks(Terminal *terminal, const TunedKernel *kernel) {
     bool is_faster = kernel->outcome == TUNED_FASTER;
     const char *passed_over = is_faster ? passed_over_text(arena, kernel->timing) : NULL;
     const char *in_build = is_faster ? options_in_build(arena, kernel->timing) : NULL;
-    if (kernel->timing && kernel->timing->was_unbounded)
-        terminal_paragraph(terminal, PLAIN, 2,
-                           "It uses variables, so `run` could not fall back on the original, and "
-                           "steps that need a block bound were not tried. For `build`, tune it "
-                           "with an input.");
     if (passed_over)
         terminal_paragraph(terminal, PLAIN, 2, "%s.", passed_over);
     if (in_build)

@@ -94,6 +94,11 @@ long setting(const char *variable, long otherwise) {
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
+bool ignores_change(const char *argument) {
+    const char *named = getenv("MOCK_IGNORES");
+    return setting("MOCK_IGNORES_WRITES", 0) || (named && is(named, argument));
+}
+
 void mock_attach(const Profiler *attached) {
     profiler = attached;
 }

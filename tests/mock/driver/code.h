@@ -107,5 +107,7 @@ struct Launch {
 CUresult launch_prepare(Launch *launch, void **parameters, void **extra);
 void launch_run(const Launch *launch, CUstream stream, uint64_t graph_node);
 uint64_t launch_argument(const Launch *launch, uint32_t index);
+// The count of blocks that a kernel from `coarsen` was given; -1 for any other.
+int64_t coarse_count(const Launch *launch);
 // Memory for a kernel, through the cache. If it is not there, the kernel faults and gets NULL.
 void *kernel_access(CUdeviceptr address, size_t bytes);

@@ -7,6 +7,7 @@
 //   MOCK_PINNED_MB         and of pinned memory (1024)
 //   MOCK_PAGEABLE=1        it says that kernels can use the host's ordinary memory
 //   MOCK_IGNORES_WRITES=1  a callback's changes to the arguments have no effect
+//   MOCK_IGNORES=NAME      nor do those to the arguments of that name
 //   MOCK_REUSES_HANDLES=1  a new object gets the handle of the last one destroyed
 //   MOCK_OTHER_PROFILER    CUPTI is taken
 //   MOCK_LOG=1             prints the calls that fail; 2 prints all
@@ -42,6 +43,7 @@ enum { SMS = 132, MOST_SHARED = 227 << 10, SYSTEM_SHARED = 1024 };
 
 // calls.c
 long setting(const char *variable, long otherwise);
+bool ignores_change(const char *argument);
 bool call_begin(Call *call, bool needs_context);
 CUresult call_end(Call *call);
 void driver_lock(void);

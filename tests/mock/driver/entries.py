@@ -12,13 +12,14 @@ from pathlib import Path
 def entry(name: str, fields: list[str], needs_context: bool) -> str:
     names = [re.findall(r"\w+", field)[-1] for field in fields]
     kernel = "kernel_name(f)" if name.startswith("cuLaunch") and "f" in names else "NULL"
+    taken = ", ".join(f'ignores_change("{each}") ? {each} : shown.{each}' for each in names)
     return f"""
 CUresult do_{name}({name}_params *p);
 EXPORTED CUresult {name}({", ".join(fields) or "void"}) {{
-    {name}_params given = {{{", ".join(names) or "0"}}}, shown = given;
+    {name}_params shown = {{{", ".join(names) or "0"}}};
     Call call = {{CUPTI_DRIVER_TRACE_CBID_{name}, "{name}", {kernel}, {"&shown" if names else 0}}};
     if (call_begin(&call, {int(needs_context)}))
-        call.result = do_{name}(setting("MOCK_IGNORES_WRITES", 0) ? &given : &shown);
+        call.result = do_{name}(&({name}_params){{{taken or "0"}}});
     return call_end(&call);
 }}"""
 

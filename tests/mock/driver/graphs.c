@@ -231,6 +231,13 @@ API(cuGraphKernelNodeGetAttribute) {
     return CUDA_SUCCESS;
 }
 
+API(cuGraphKernelNodeSetAttribute) {
+    NEED(is_node(p->hNode, CU_GRAPH_NODE_TYPE_KERNEL), INVALID_VALUE);
+    NEED(p->attr == CU_LAUNCH_ATTRIBUTE_COOPERATIVE, NOT_SUPPORTED);
+    p->hNode->operation.launch.is_cooperative = p->value->cooperative;
+    return CUDA_SUCCESS;
+}
+
 static void remove_from(CUgraphNode *nodes, size_t *count, CUgraphNode node) {
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++)

@@ -67,6 +67,13 @@ uint64_t launch_argument(const Launch *launch, uint32_t index) {
     return value;
 }
 
+int64_t coarse_count(const Launch *launch) {
+    const Entry *entry = launch->function->entry;
+    return strstr(entry->name, "$coarse")
+               ? (int64_t)launch_argument(launch, entry->parameter_count - 1)
+               : -1;
+}
+
 void *kernel_access(CUdeviceptr address, size_t bytes) {
     void *contents = memory_at(address, bytes);
     if (contents) {
@@ -95,9 +102,15 @@ void launch_run(const Launch *launch, CUstream stream, uint64_t graph_node) {
     if (launch->is_replay)
         return;
     kernel_microseconds += microseconds;
-    if (is_traced)
-        printf("ran %s: %u x %u, %d registers, %d shared\n", entry->name, launch->config.gridDimX,
-               launch->config.blockDimX, entry->registers, entry->shared);
+    if (!is_traced)
+        return;
+    printf("ran %s: %u", entry->name, launch->config.gridDimX);
+    if (launch->config.gridDimY > 1)
+        printf("x%u", launch->config.gridDimY);
+    if (coarse_count(launch) >= 0)
+        printf("/%ld", (long)coarse_count(launch));
+    printf(" x %u, %d registers, %d shared\n", launch->config.blockDimX, entry->registers,
+           entry->shared);
 }
 
 static CUresult queue_launch(Launch launch, void **parameters, void **extra) {

@@ -81,6 +81,13 @@ API(cuLibraryGetKernelCount) {
     return CUDA_SUCCESS;
 }
 
+API(cuLibraryEnumerateKernels) {
+    TRY(need_code(p->lib));
+    for (size_t i = 0; i < p->numKernels && i < p->lib->kernels.count; i++)
+        p->kernels[i] = p->lib->kernels.items[i];
+    return CUDA_SUCCESS;
+}
+
 CONTEXT_API(cuLibraryGetModule) {
     TRY(need_module(p->library));
     *p->pMod = p->library->module;

@@ -119,6 +119,13 @@ CONTEXT_API(cuModuleGetFunctionCount) {
     return CUDA_SUCCESS;
 }
 
+CONTEXT_API(cuModuleEnumerateFunctions) {
+    NEED(handle_is(MODULE, p->mod), INVALID_HANDLE);
+    for (size_t i = 0; i < p->numFunctions && i < p->mod->functions.count; i++)
+        p->functions[i] = p->mod->functions.items[i];
+    return CUDA_SUCCESS;
+}
+
 CUresult module_variable(CUmodule module, const char *name, CUdeviceptr *address, size_t *bytes) {
     for (size_t i = 0; i < module->code.variables.count; i++) {
         if (!is(module->code.variables.items[i].name, name))

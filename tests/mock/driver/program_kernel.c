@@ -1,6 +1,7 @@
 // What any kernel of the program does in place of its machine code; see Work. Its cubin has a say:
 //
 //   static shared memory               it is twice as fast
+//   $coarse in its name                likewise; and with a count of 0 it does nothing
 //   the options that it records        its time has the factors that the launch gives
 //   mock_faults, mock_hangs            variables of its module: it does that
 //   mock_wrong, mock_slow              it spoils the first int; it takes half as long again
@@ -18,9 +19,11 @@ static uint32_t *variable(const Launch *launch, const char *name) {
                : memory_at(address, sizeof(uint32_t));
 }
 
-static bool takes_work(const Entry *entry) {
-    return entry->parameter_count == 3 && entry->parameters[0].size == 8 &&
-           entry->parameters[1].size == 8 && entry->parameters[2].size == 4;
+static bool takes_work(const Launch *launch) {
+    const Entry *entry = launch->function->entry;
+    return entry->parameter_count == (coarse_count(launch) < 0 ? 3 : 4) &&
+           entry->parameters[0].size == 8 && entry->parameters[1].size == 8 &&
+           entry->parameters[2].size == 4;
 }
 
 static void count(uint32_t *counter) {
@@ -62,7 +65,9 @@ static double jitter(bool is_replay) {
 
 double program_kernel(const Launch *launch) {
     const Entry *entry = launch->function->entry;
-    CUdeviceptr input = takes_work(entry) ? launch_argument(launch, 1) : 0;
+    if (!coarse_count(launch))
+        return 1;
+    CUdeviceptr input = takes_work(launch) ? launch_argument(launch, 1) : 0;
     const Work *work = memory_at(input, sizeof *work);
     if (!work || work->magic != WORK_MAGIC)
         work = &plain_work;
@@ -73,6 +78,7 @@ double program_kernel(const Launch *launch) {
                     : entry->shared && !is_replay    ? work->with_shared.mishap_outside
                                                      : MISHAP_NONE;
     double warm = work->microseconds * (variable(launch, "mock_slow") ? 1.5 : 1);
+    warm *= coarse_count(launch) > 0 ? 0.5 : 1;
     const Code *code = &launch->function->module->code;
     static const char *const recorded[] = {"-O 1 ", "-regUsageLevel 10 "};
     for (size_t i = 0; i < COUNT_OF(recorded); i++)
@@ -85,7 +91,7 @@ double program_kernel(const Launch *launch) {
     }
     if (mishap == MISHAP_FAULTS || mishap == MISHAP_HANGS)
         context_fail(mishap);
-    if (takes_work(entry))
+    if (takes_work(launch))
         write_results(launch, work, mishap == MISHAP_WRONG);
     CUdeviceptr counter;
     size_t counter_bytes;

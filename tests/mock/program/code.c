@@ -164,6 +164,27 @@ static void allow(const char *name, int bytes) {
         CHECK(cuFuncSetAttribute(handle, most, bytes));
 }
 
+static void list_kernels(unsigned most) {
+    const Loaded *code = latest_code();
+    CUfunction handles[16] = {0};
+    unsigned count;
+    most = most < COUNT_OF(handles) ? most : COUNT_OF(handles);
+    check(code->library ? cuLibraryGetKernelCount(&count, code->library)
+                        : cuModuleGetFunctionCount(&count, code->module),
+          "counting");
+    check(code->library ? cuLibraryEnumerateKernels((CUkernel *)handles, most, code->library)
+                        : cuModuleEnumerateFunctions(handles, most, code->module),
+          "listing");
+    printf("it has %u kernels\n", count);
+    for (unsigned i = 0; i < most && handles[i]; i++) {
+        const char *name;
+        check(code->library ? cuKernelGetName(&name, (CUkernel)handles[i])
+                            : cuFuncGetName(&name, handles[i]),
+              "naming");
+        printf("one is %s\n", name);
+    }
+}
+
 bool act_on_code(Word word) {
     if (is(word.name, "load")) {
         load(word.value);
@@ -191,6 +212,8 @@ bool act_on_code(Word word) {
         CHECK(cuMemcpyHtoD(find_variable(word.value), &word.number, sizeof word.number));
     } else if (is(word.name, "find")) {
         find_kernel(word.value);
+    } else if (is(word.name, "list")) {
+        list_kernels(word.number);
     } else if (is(word.name, "query")) {
         query(word.value, (int)word.number);
     } else if (is(word.name, "allow")) {

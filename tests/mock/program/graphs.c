@@ -86,6 +86,23 @@ static void finish(const char *how) {
                                            &(CUDA_GRAPH_INSTANTIATE_PARAMS){.flags = flags}));
 }
 
+// As ggml does: it knows the node by its function, and keeps the node's own parameters.
+static void set_again(unsigned grid) {
+    CUDA_KERNEL_NODE_PARAMS node;
+    const char *name, *kernel = NULL;
+    CHECK(cuGraphKernelNodeGetParams(last_kernel, &node));
+    CHECK(cuFuncGetName(&name, node.func));
+    if (node.kern)
+        CHECK(cuKernelGetName(&kernel, node.kern));
+    CUfunction own = find_kernel(name);
+    printf("the node has %s %s, kernel %s: %u x %u\n",
+           own == node.func || own == (CUfunction)node.kern ? "the program's" : "another", name,
+           kernel ? kernel : "none", node.gridDimX, node.blockDimX);
+    node.gridDimX = grid;
+    CHECK(cuGraphKernelNodeSetParams(last_kernel, &node));
+    finish("update");
+}
+
 bool act_on_graph(Word word) {
     if (is(word.name, "capture")) {
         state = CAPTURING;
@@ -104,6 +121,12 @@ bool act_on_graph(Word word) {
         Request request;
         describe_launch(&request, word.value, word.number);
         CHECK(cuGraphExecKernelNodeSetParams(exec, instance_kernel, &request.node));
+    } else if (is(word.name, "again")) {
+        set_again(word.number);
+    } else if (is(word.name, "cooperate")) {
+        CHECK(cuGraphKernelNodeSetAttribute(last_kernel, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                            &(CUlaunchAttributeValue){.cooperative = 1}));
+        finish("end");
     } else if (is(word.name, "enable")) {
         CHECK(cuGraphNodeSetEnabled(exec, instance_kernel, word.number));
     } else if (is(word.name, "forget")) {

@@ -157,7 +157,8 @@ static size_t set_bytes(void) {
 void describe_launch(Request *request, const char *kernel, unsigned block) {
     size_t sets = (size_t)amount("sets");
     Work work = chosen_work();
-    *request = (Request){.node = {find_kernel(kernel), (unsigned)amount("grid"), 1, 1, block, 1, 1,
+    *request = (Request){.node = {find_kernel(kernel), (unsigned)amount("grid"),
+                                  (unsigned)amount("rows"), 1, block, 1, 1,
                                   (unsigned)amount("dynamic"), .kernelParams = request->pointers}};
     const CUdeviceptr values[] = {counter_for(kernel, option("in"), result_ints()),
                                   allocate("device", sets * set_bytes()), result_ints()};
@@ -172,13 +173,14 @@ static void queue(Request *request) {
     const CUDA_KERNEL_NODE_PARAMS *node = &request->node;
     const char *call = option("call");
     unsigned grid = node->gridDimX, block = node->blockDimX, shared = node->sharedMemBytes;
-    CUlaunchConfig config = {grid, 1, 1, block, 1, 1, shared, .hStream = chosen_stream()};
+    CUlaunchConfig config = {
+        grid, node->gridDimY, 1, block, 1, 1, shared, .hStream = chosen_stream()};
     size_t packed_bytes = 20;
     void *extra[] = {as_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), request->values,
                      as_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &packed_bytes, NULL};
     if (is(call, "plain") || is(call, "packed"))
-        CHECK(cuLaunchKernel(node->func, grid, 1, 1, block, 1, 1, shared, config.hStream,
-                             is(call, "plain") ? request->pointers : NULL,
+        CHECK(cuLaunchKernel(node->func, grid, node->gridDimY, 1, block, 1, 1, shared,
+                             config.hStream, is(call, "plain") ? request->pointers : NULL,
                              is(call, "plain") ? NULL : extra));
     else if (is(call, "ex"))
         CHECK(cuLaunchKernelEx(&config, node->func, request->pointers, NULL));

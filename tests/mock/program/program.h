@@ -13,12 +13,13 @@
 //   get:NAME  put:NAME:N prints or sets an int variable
 //   address=leaked       a variable's address comes as from a kernel, and is not `asked` for
 //   find:KERNEL          only gets its handle
+//   list:N               prints how many kernels it has, and the first N; it launches none
 //   query:KERNEL:BLOCK   prints its attributes and occupancy
 //   allow:KERNEL:BYTES   raises its limit of dynamic shared memory
 //
 // Launches. A setting holds until it is changed. See Work, and driver/program_kernel.c.
 //   KERNEL:BLOCK         launches it
-//   times=1 grid=4 dynamic=0 us=100 noisy=0 ints=256
+//   times=1 grid=4 rows=1 dynamic=0 us=100 noisy=0 ints=256
 //   call=HOW             plain, packed, ex or cooperative
 //   stream=WHICH         legacy, own or per-thread
 //   shared=0.5           the factor of its time if it has static shared memory
@@ -48,6 +49,8 @@
 //   end, end-params      instantiates it; `update` instead updates the last one with it
 //   graph:N              launches it N times
 //   set:KERNEL:BLOCK     changes its last kernel node; enable:0 and enable:1 switch that
+//   again:GRID           reads that node back and prints it, sets it again with this grid, and
+//                        updates the instance. `cooperate` makes it cooperative, and instantiates.
 //   forget, destroy      destroys the graph, or its instance
 //
 // The rest.

@@ -30,6 +30,12 @@ const char *driver_api_open(void) {
     return NULL;
 }
 
+int function_attribute(CUfunction function, CUfunction_attribute attribute) {
+    int value = 0;
+    cuda.cuFuncGetAttribute(&value, attribute, function);
+    return value;
+}
+
 int device_attribute(CUdevice_attribute attribute) {
     CUdevice device = 0;
     int value = 0;

@@ -24,7 +24,8 @@
     X(cuKernelSetAttribute) X(cuKernelSetCacheConfig) X(cuLibraryGetKernel) X(cuLibraryLoadData)   \
     X(cuLibraryUnload) X(cuLibraryGetKernelCount) X(cuModuleGetFunctionCount)                      \
     X(cuLibraryGetModule) X(cuMemFreeHost) X(cuMemHostAlloc) X(cuEventQuery) X(cuStreamWaitEvent)  \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLibraryEnumerateKernels)                    \
+    X(cuModuleEnumerateFunctions) X(cuStreamCreate) X(cuStreamDestroy)
 // clang-format on
 
 typedef struct {
@@ -37,6 +38,9 @@ extern DriverApi cuda;
 
 // The name of a function that the driver lacks, or NULL.
 const char *driver_api_open(void);
+
+// 0 if the driver does not say.
+int function_attribute(CUfunction function, CUfunction_attribute attribute);
 
 // Of the current context's GPU; 0 if the driver does not say.
 int device_attribute(CUdevice_attribute attribute);

@@ -7,21 +7,38 @@
 static atomic_int open_captures;
 static HandleMap cache_preferences = HANDLE_MAP_INIT;
 
+void put_launch_in_node(const KernelLaunch *launch, CUDA_KERNEL_NODE_PARAMS *node) {
+    node->kern = node->func ? NULL : (CUkernel)launch->handle;
+    node->func = node->func ? launch->handle : NULL;
+    node->gridDimX = launch->config.gridDimX;
+    node->gridDimY = launch->config.gridDimY;
+    node->kernelParams = launch->parameters;
+    node->extra = launch->extra;
+}
+
 LaunchShape shape_to_tell(const KernelLaunch *launch) {
     const CUlaunchConfig *config = &launch->config;
     return (LaunchShape){{config->gridDimX, config->gridDimY, config->gridDimZ},
                          {config->blockDimX, config->blockDimY, config->blockDimZ},
                          config->sharedMemBytes,
                          .call = launch->call,
-                         .origin = launch->origin};
+                         .origin = launch->origin,
+                         .service = launch->service};
+}
+
+CUlaunchAttributeValue launch_attribute(const KernelLaunch *launch, CUlaunchAttributeID id) {
+    for (unsigned i = launch->config.numAttrs; i--;)
+        if (launch->config.attrs[i].id == id)
+            return launch->config.attrs[i].value;
+    CUlaunchAttributeValue value = {0};
+    if (launch->node)
+        cuda.cuGraphKernelNodeGetAttribute(launch->node, id, &value);
+    return value;
 }
 
 bool launch_is_cooperative(const KernelLaunch *launch) {
-    for (unsigned i = 0; i < launch->config.numAttrs; i++)
-        if (launch->config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
-            launch->config.attrs[i].value.cooperative)
-            return true;
-    return launch->is_cooperative;
+    return launch->is_cooperative ||
+           launch_attribute(launch, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative;
 }
 
 const char *kernel_name(CUfunction handle) {

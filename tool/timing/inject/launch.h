@@ -12,6 +12,8 @@ typedef struct {
     LaunchOrigin origin;
     uint32_t call;        // CUPTI's number for it
     const char *obstacle; // why it cannot be replayed, or NULL
+    CUgraphNode node;     // that it is set on, and whose attributes it has; or NULL
+    Service service;
 } KernelLaunch;
 
 #define CONFIG_OF(arguments)                                                                       \
@@ -25,11 +27,22 @@ typedef struct {
 #define LAUNCH_OF_NODE(node, its_origin)                                                           \
     (KernelLaunch) {                                                                               \
         .handle = (node)->func ? (node)->func : (CUfunction)(node)->kern,                          \
-        .config = CONFIG_OF(node), .origin = (its_origin)                                          \
+        .config = CONFIG_OF(node), .parameters = (node)->kernelParams, .extra = (node)->extra,     \
+        .origin = (its_origin)                                                                     \
     }
+
+// Its handle, grid and parameters.
+void put_launch_in_node(const KernelLaunch *launch, CUDA_KERNEL_NODE_PARAMS *node);
 
 // With no image.
 LaunchShape shape_to_tell(const KernelLaunch *launch);
+
+static inline uint64_t launch_threads(const KernelLaunch *launch) {
+    return (uint64_t)launch->config.blockDimX * launch->config.blockDimY * launch->config.blockDimZ;
+}
+
+// Zeros if it has none such.
+CUlaunchAttributeValue launch_attribute(const KernelLaunch *launch, CUlaunchAttributeID id);
 
 // By its function or by an attribute.
 bool launch_is_cooperative(const KernelLaunch *launch);

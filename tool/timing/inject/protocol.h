@@ -24,29 +24,29 @@ typedef enum {
 // A message is a kind and a list of fields. Its comment names the fields, then the answers.
 typedef enum {
     // From the program.
-    SAY_STARTED,   // nothing: it has begun to use CUDA -> with DUTY_SWAP, ASK_PASS_OVER
-    SAY_BLIND,     // why: it cannot be watched, and must be ended
-    SAY_LAUNCH,    // LaunchShape, the kernel's name -> ASK_GO_ON or ASK_STOP, if it awaits one
-    SAY_TIMES,     // KernelTime[], then the names that they refer to
-    SAY_IMAGE,     // uint32_t number, then as ImageField says
-    SAY_LOADING,   // LoadFacts, then likewise -> ASK_GO_ON or ASK_SWAP
-    SAY_SWAPPED,   // uint32_t number of the swap; why it had no effect, if it had none
-    SAY_UNCOVERED, // LaunchShape, the name of a kernel whose original ran for the first time
-    SAY_CUBIN,     // uint32_t number of the image that it was probably made from, or 0; the cubin
-    SAY_COMPILED,  // see CompiledField -> ASK_GO_ON with a bool: is the cubin's PTX still lacking?
-    SAY_DONE,      // the request's result
-    SAY_REFUSED,   // why; nothing is harmed
-    SAY_FAULTED,   // why; the CUDA context is ruined, or memory may be wrong
+    SAY_STARTED,  // nothing: it has begun to use CUDA -> with DUTY_SWAP, ASK_PASS_OVER
+    SAY_BLIND,    // why: it cannot be watched, and must be ended
+    SAY_LAUNCH,   // LaunchShape, the kernel's name -> ASK_GO_ON or ASK_STOP, if it awaits one
+    SAY_TIMES,    // KernelTime[], then the names that they refer to
+    SAY_IMAGE,    // uint32_t number, then as ImageField says
+    SAY_LOADING,  // LoadFacts, then likewise -> ASK_GO_ON or ASK_SWAP
+    SAY_SWAPPED,  // uint32_t number of the swap; why it had no effect, if it had none
+    SAY_SERVED,   // the first LaunchShape of a kernel for a Server, its name, why it is not coarse
+    SAY_CUBIN,    // uint32_t number of the image that it was probably made from, or 0; the cubin
+    SAY_COMPILED, // see CompiledField -> ASK_GO_ON with a bool: is the cubin's PTX still lacking?
+    SAY_DONE,     // the request's result
+    SAY_REFUSED,  // why; nothing is harmed
+    SAY_FAULTED,  // why; the CUDA context is ruined, or memory may be wrong
 
     // From ptxlive.
     ASK_GO_ON,     // Interest
     ASK_PASS_OVER, // the places of images that are not worth asking about, in rising order
-    ASK_SWAP,      // uint32_t number, the image to load; then each new kernel's Coverage and name
-    ASK_STOP,      // ReplayPlan, variables -> StopFacts
-    ASK_LOAD,      // a cubin, variables -> Loaded
-    ASK_UNLOAD,    // uint32_t kernel -> nothing
-    ASK_RUN,       // RunRequest -> a double, its microseconds; then, unasked, a RunResult
-    ASK_RESUME,    // nothing -> nothing
+    ASK_SWAP,   // uint32_t number, the image to load; then each new kernel as NewKernelField says
+    ASK_STOP,   // ReplayPlan, variables -> StopFacts
+    ASK_LOAD,   // see LoadField -> Loaded
+    ASK_UNLOAD, // uint32_t kernel -> nothing
+    ASK_RUN,    // RunRequest -> a double, its microseconds; then, unasked, a RunResult
+    ASK_RESUME, // nothing -> nothing
 } MessageKind;
 
 // What ptxlive wants to hear of a kernel's later launches.
@@ -58,6 +58,20 @@ typedef enum {
     LAUNCH_IN_GRAPH,
 } LaunchOrigin;
 
+// Which code runs a launch of a kernel that was swapped.
+typedef enum {
+    SERVER_OWN,     // that which has its name now
+    SERVER_COARSE,  // the second kernel that `coarsen` added
+    SERVER_COPY,    // a copy of the original, in the same module
+    SERVER_SHIPPED, // the original, in the program's own image loaded as a second module
+    SERVERS,
+} Server;
+
+typedef struct {
+    Server server;
+    uint32_t grid[3]; // for SERVER_COARSE
+} Service;
+
 typedef struct {
     uint32_t grid[3], block[3];
     uint32_t dynamic_shared;
@@ -65,6 +79,7 @@ typedef struct {
     uint32_t call;  // CUPTI's number for the call that launches it, or its graph
     LaunchOrigin origin;
     uint32_t awaits_answer;
+    Service service;
 } LaunchShape;
 
 typedef struct {
@@ -89,8 +104,21 @@ typedef struct {
     uint32_t most_threads;
     uint32_t only_block[3]; // zeros if any shape will do
     uint32_t adds_shared;   // so it leaves less dynamic shared memory
-    uint32_t can_fall_back; // the original may serve the others, from a module of its own
 } Coverage;
+
+// As in ptx/coarse.h. The factor is 0 if there is no such kernel.
+typedef struct {
+    uint32_t factor, axis;
+} CoarseRule;
+
+typedef struct {
+    Coverage own, coarse;
+    CoarseRule rule;
+    Server fallback; // for the launches that neither covers; SERVER_OWN if there is none
+} NewKernelTerms;
+
+// The terms, then its name and those of the kernels beside it, which are empty if there are none.
+typedef enum { NEW_TERMS, NEW_NAME, NEW_COARSE_NAME, NEW_COPY_NAME, NEW_FIELDS } NewKernelField;
 
 typedef enum { BY_NVRTC, BY_NVJITLINK, BY_DRIVER_LINKER } Compiler;
 
@@ -144,9 +172,12 @@ typedef struct {
 
 enum { OWN_KERNEL = 0 };
 
+typedef enum { LOAD_CUBIN, LOAD_COARSE_RULE, LOAD_COARSE_NAME, LOAD_VARIABLES } LoadField;
+
 typedef struct {
     uint32_t kernel;
-    KernelFacts facts;
+    KernelFacts facts;       // of the kernel that will run
+    char why_not_coarse[96]; // empty unless it has a coarse kernel that this launch does not get
 } Loaded;
 
 typedef struct {

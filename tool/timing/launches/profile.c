@@ -1,7 +1,9 @@
 #include "tool/timing/launches/profile.h"
 
+#include "ptx/coarse.h"
 #include "ptx/names.h"
 #include "tool/timing/program/program.h"
+#include "tool/timing/swap/image/copies.h"
 
 #include <stdlib.h>
 
@@ -65,14 +67,35 @@ static uint64_t pending_key(int peer, const char *name, Shape shape) {
     return hash_mix(hash_mix(group_key(shape, 0), hash_slice(slice_of(name))), (uint64_t)peer);
 }
 
+// Under `run`, another kernel may do a launch's work, and the record is of that one.
+static uint64_t key_of_record(Profile *profile, int peer, const char *name,
+                              const LaunchShape *launch) {
+    Server server = launch->service.server;
+    if (server != SERVER_COARSE && server != SERVER_COPY)
+        return pending_key(peer, name, shape_of_launch(launch));
+    Arena scratch = {0};
+    uint64_t key = pending_key(
+        peer, server == SERVER_COARSE ? coarse_name(&scratch, name) : original_name(&scratch, name),
+        shape_as_served(launch));
+    arena_free(&scratch);
+    uint32_t *index = number_map_slot(profile->arena, &profile->asked_index, key);
+    if (*index == NONE) {
+        *index = profile->asked.count;
+        VEC_PUSH(profile->arena, &profile->asked,
+                 (AskedLaunch){string_copy(profile->arena, name), shape_of_launch(launch)});
+    }
+    return key;
+}
+
 void profile_add_launch(Profile *profile, int peer, KernelIdentity identity,
                         const LaunchShape *launch) {
+    uint64_t key = key_of_record(profile, peer, identity.name, launch);
     if (launch->origin == LAUNCH_RECORDED)
         return;
     Shape shape = shape_of_launch(launch);
     PendingLaunch pending = add_to(profile, kernel_for(profile, identity), shape,
                                    launch->origin == LAUNCH_IN_GRAPH ? ROUTE_GRAPH : ROUTE_DIRECT);
-    pending.key = pending_key(peer, identity.name, shape);
+    pending.key = key;
     pending.call = launch->call;
     pending.serial = profile->serial++;
     VEC_PUSH(profile->arena, &profile->pending, pending);
@@ -105,9 +128,14 @@ static void add_time(Profile *profile, int peer, const char *name, const KernelT
     Shape shape = {.dynamic_shared = time->dynamic_shared};
     memcpy(shape.grid, time->grid, sizeof shape.grid);
     memcpy(shape.block, time->block, sizeof shape.block);
-    PendingLaunch unseen,
-        *launch = find_pending(profile, pending_key(peer, name, shape), time->call);
+    uint64_t key = pending_key(peer, name, shape);
+    PendingLaunch unseen, *launch = find_pending(profile, key, time->call);
     if (!launch) {
+        uint32_t asked = number_map_get(&profile->asked_index, key);
+        if (asked != NONE) {
+            name = profile->asked.items[asked].name;
+            memcpy(shape.grid, profile->asked.items[asked].shape.grid, sizeof shape.grid);
+        }
         uint32_t first = name_map_get(&profile->first_of_name, slice_of(name));
         unseen = add_to(profile,
                         first == NONE ? kernel_for(profile, (KernelIdentity){name, NONE, 0})

@@ -56,6 +56,12 @@ typedef struct {
     uint32_t index;
 } PendingLaunch;
 
+// What the program asked for where `run` has launched another kernel.
+typedef struct {
+    const char *name;
+    Shape shape;
+} AskedLaunch;
+
 // Initialise with {.arena = ...}.
 typedef struct {
     Arena *arena;
@@ -66,6 +72,8 @@ typedef struct {
     NameMap first_of_name, launches_of_name;
     VEC(PendingLaunch) pending;
     uint32_t serial;
+    VEC(AskedLaunch) asked;
+    NumberMap asked_index; // by what was launched
 } Profile;
 
 void profile_add_launch(Profile *profile, int peer, KernelIdentity identity,

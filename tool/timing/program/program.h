@@ -58,3 +58,11 @@ static inline Shape shape_of_launch(const LaunchShape *launch) {
     memcpy(shape.block, launch->block, sizeof shape.block);
     return shape;
 }
+
+// What the GPU was given for it.
+static inline Shape shape_as_served(const LaunchShape *launch) {
+    Shape shape = shape_of_launch(launch);
+    if (launch->service.server == SERVER_COARSE)
+        memcpy(shape.grid, launch->service.grid, sizeof shape.grid);
+    return shape;
+}

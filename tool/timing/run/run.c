@@ -5,6 +5,22 @@
 #include "tool/timing/run/swapping.h"
 #include "tool/timing/swap/matching.h"
 
+static void tell_served(Session *session, const ServedLaunch *served) {
+    Arena *arena = session->arena;
+    Shape asked = shape_of_launch(&served->launch), made = shape_as_served(&served->launch);
+    const char *name = name_in_message(arena, served->name), *first = shape_text(arena, &asked);
+    if (served->launch.service.server == SERVER_COARSE)
+        diagnose(session->diagnostics, SEVERITY_NOTE, NULL, "%s ran coarsened, first as %s for %s",
+                 name, shape_text(arena, &made), first);
+    else if (served->launch.service.server == SERVER_OWN)
+        diagnose(session->diagnostics, SEVERITY_NOTE, NULL,
+                 "%s ran without coarsening, first for %s: %s", name, first,
+                 served->why_not_coarse);
+    else
+        diagnose(session->diagnostics, SEVERITY_NOTE, NULL,
+                 "the original %s ran where the new code does not fit, first for %s", name, first);
+}
+
 static void tell_replaced(Session *session, const Swapping *swapping, const SwapSummary *summary) {
     Arena *arena = session->arena;
     Strings reasons = {0};
@@ -24,10 +40,8 @@ static void tell_replaced(Session *session, const Swapping *swapping, const Swap
     }
     VEC_EACH (note, &summary->notes)
         diagnose(session->diagnostics, SEVERITY_NOTE, NULL, "%s", *note);
-    VEC_EACH (launch, &swapping->uncovered)
-        diagnose(session->diagnostics, SEVERITY_NOTE, NULL,
-                 "the original %s ran where the new code does not fit, first for %s",
-                 name_in_message(arena, launch->name), shape_text(arena, &launch->shape));
+    VEC_EACH (served, &swapping->served)
+        tell_served(session, served);
 }
 
 static void tell_missed(const UserProgram *program, const SwapSummary *summary) {

@@ -1,7 +1,9 @@
 #include "tool/timing/run/swapping.h"
 
+#include "ptx/coarse.h"
 #include "ptx/short_names.h"
 #include "tool/timing/jit/cache.h"
+#include "tool/timing/swap/image/copies.h"
 
 #include <stdlib.h>
 
@@ -43,12 +45,15 @@ static void offer(Swapping *swapping, Arena *scratch, int peer, const Swap *swap
     VEC_PUSH(scratch, &fields, FIELD_OF(number));
     VEC_PUSH(scratch, &fields, (Field){swap->image.data, swap->image.length});
     VEC_EACH (kernel, &swap->kernels) {
-        Coverage *coverage = ARENA_NEW(scratch, Coverage);
-        *coverage = (Coverage){kernel->most_threads, .adds_shared = kernel->added_shared > 0,
-                               .can_fall_back = kernel->can_fall_back};
-        memcpy(coverage->only_block, kernel->required_block, sizeof coverage->only_block);
-        VEC_PUSH(scratch, &fields, FIELD_OF(*coverage));
-        VEC_PUSH(scratch, &fields, text_field(kernel->name));
+        Field own[NEW_FIELDS] = {
+            [NEW_TERMS] = FIELD_OF(kernel->terms),
+            [NEW_NAME] = text_field(kernel->name),
+            [NEW_COARSE_NAME] =
+                text_field(kernel->terms.rule.factor ? coarse_name(scratch, kernel->name) : ""),
+            [NEW_COPY_NAME] = text_field(
+                kernel->terms.fallback == SERVER_COPY ? original_name(scratch, kernel->name) : "")};
+        for (size_t i = 0; i < NEW_FIELDS; i++)
+            VEC_PUSH(scratch, &fields, own[i]);
         VEC_PUSH(arena, &kept, *kernel);
         VEC_LAST(&kept).name = string_copy(arena, kernel->name);
         VEC_LAST(&kept).change = string_copy(arena, kernel->change);
@@ -105,16 +110,16 @@ static void hear_outcome(Swapping *swapping, const Message *message) {
             add_replaced(swapping, kernel);
 }
 
-static void hear_uncovered(Swapping *swapping, const Message *message) {
+static void hear_served(Swapping *swapping, const Message *message) {
     Arena *arena = swapping->session->arena;
     LaunchShape launch = {0};
-    const char *name = message_text(message, 1);
+    const char *name = message_text(message, 1), *why = message_text(message, 2);
     message_value(message, &launch, sizeof launch);
-    VEC_EACH (known, &swapping->uncovered)
-        if (string_is(known->name, name))
+    VEC_EACH (known, &swapping->served)
+        if (string_is(known->name, name) && known->launch.service.server == launch.service.server)
             return;
-    VEC_PUSH(arena, &swapping->uncovered,
-             (UncoveredLaunch){string_copy(arena, name), shape_of_launch(&launch)});
+    VEC_PUSH(arena, &swapping->served,
+             (ServedLaunch){string_copy(arena, name), launch, string_copy(arena, why)});
 }
 
 void swapping_hear(Swapping *swapping, int peer, const Message *message) {
@@ -124,8 +129,8 @@ void swapping_hear(Swapping *swapping, int peer, const Message *message) {
         answer_load(swapping, peer, message);
     else if (message->kind == SAY_SWAPPED)
         hear_outcome(swapping, message);
-    else if (message->kind == SAY_UNCOVERED)
-        hear_uncovered(swapping, message);
+    else if (message->kind == SAY_SERVED)
+        hear_served(swapping, message);
 }
 
 static void save_unrelated(Swapping *swapping) {

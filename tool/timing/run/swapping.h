@@ -6,8 +6,9 @@
 
 typedef struct {
     const char *name;
-    Shape shape;
-} UncoveredLaunch;
+    LaunchShape launch;
+    const char *why_not_coarse; // may be empty
+} ServedLaunch;
 
 typedef struct {
     Session *session;
@@ -17,7 +18,7 @@ typedef struct {
     VEC(SwappedKernels) offers; // by the swap's number
     SwappedKernels replaced;    // as the program has confirmed
     SwapMisses failed;
-    VEC(UncoveredLaunch) uncovered; // the first of each kernel
+    VEC(ServedLaunch) served; // the first of each kernel and server
     bool has_mixed_gpus;
 } Swapping;
 

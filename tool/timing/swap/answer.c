@@ -7,10 +7,6 @@
 enum { RECORD_FIELDS = 4 };
 
 typedef struct {
-    uint32_t most_threads, required_block[3], added_shared, can_fall_back;
-} KernelNumbers;
-
-typedef struct {
     uint64_t selection, guessed_for;
 } MatchNumbers;
 
@@ -30,14 +26,9 @@ void answer_save(Workspace *workspace, const char *folder, const char *key, cons
         add_record(&arena, &entry, "file", *path, file_stamp(&arena, *path), NULL, 0);
     add_record(&arena, &entry, answer->is_unrelated ? "unrelated" : "image", NULL, NULL,
                answer->image.data, answer->image.length);
-    VEC_EACH (kernel, &answer->kernels) {
-        KernelNumbers numbers = {.most_threads = kernel->most_threads,
-                                 .added_shared = kernel->added_shared,
-                                 .can_fall_back = kernel->can_fall_back};
-        memcpy(numbers.required_block, kernel->required_block, sizeof numbers.required_block);
-        add_record(&arena, &entry, "kernel", kernel->name, kernel->change, &numbers,
-                   sizeof numbers);
-    }
+    VEC_EACH (kernel, &answer->kernels)
+        add_record(&arena, &entry, "kernel", kernel->name, kernel->change, &kernel->terms,
+                   sizeof kernel->terms);
     VEC_EACH (miss, &answer->refused)
         add_record(&arena, &entry, "refused", miss->what, miss->why, NULL, 0);
     VEC_EACH (note, &answer->notes)
@@ -52,16 +43,12 @@ void answer_save(Workspace *workspace, const char *folder, const char *key, cons
 static bool take_record(Arena *arena, const Slice *fields, Answer *answer) {
     const char *kind = fields[0].data, *first = fields[1].data, *second = fields[2].data;
     Slice bytes = fields[3];
-    KernelNumbers numbers;
+    SwappedKernel kernel = {first, .change = second};
     MatchNumbers match;
     if (string_is(kind, "file"))
         return string_is(file_stamp(arena, first), second);
-    if (string_is(kind, "kernel") && bytes.length == sizeof numbers) {
-        memcpy(&numbers, bytes.data, sizeof numbers);
-        SwappedKernel kernel = {first, second, numbers.most_threads,
-                                .added_shared = numbers.added_shared,
-                                .can_fall_back = numbers.can_fall_back};
-        memcpy(kernel.required_block, numbers.required_block, sizeof kernel.required_block);
+    if (string_is(kind, "kernel") && bytes.length == sizeof kernel.terms) {
+        memcpy(&kernel.terms, bytes.data, sizeof kernel.terms);
         VEC_PUSH(arena, &answer->kernels, kernel);
     } else if (string_is(kind, "match") && bytes.length == sizeof match) {
         memcpy(&match, bytes.data, sizeof match);

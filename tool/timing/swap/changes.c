@@ -1,6 +1,7 @@
 #include "tool/timing/swap/changes.h"
 
 #include "analysis/kernel_fingerprint.h"
+#include "ptx/coarse.h"
 #include "ptx/short_names.h"
 #include "tool/arithmetic/across_releases.h"
 #include "tool/guards/checked_rewrite.h"
@@ -56,7 +57,8 @@ static void note_hand_edits(Changer *changer) {
             VEC_PUSH(changer->arena, &differing, (*function)->name);
     }
     VEC_EACH (name, differing.count ? &differing : &all)
-        touch(changer, *name, work->edited->name);
+        touch(changer, slice_copy(changer->arena, name_before_coarsening(*name)),
+              work->edited->name);
     VEC_EACH (name, &differing)
         spare(changer, *name, SPARED_ALL);
 }
@@ -95,8 +97,9 @@ static void note_steps(Changer *changer, const Draft *draft) {
         bool is_edited = runs_any(after, *function, is_changed);
         if (!is_edited && !options.count)
             continue;
-        touch(changer, (*function)->name,
-              steps_of(changer, version_function(before, (*function)->name), &options, is_edited));
+        const char *name = slice_copy(changer->arena, name_before_coarsening((*function)->name));
+        touch(changer, name,
+              steps_of(changer, version_function(before, name), &options, is_edited));
         if (is_edited && !changer->makeup->cubin.length && first_choice(after, *function).function)
             strings_add_once(changer->arena, &changer->changes->notes,
                              "the driver compiles this program's PTX itself, and the last bits "
@@ -191,4 +194,17 @@ Draft change_unit(const PartedPlan *plan, Makeup *makeup, const UnitWork *work, 
     Script script = taken_steps(&changer);
     return script.count ? apply_steps(&changer, &script, diagnostics)
                         : draft_of_original(work->start);
+}
+
+Draft with_options_alone(const PartedPlan *plan, Makeup *makeup, const UnitWork *work,
+                         const bool *enabled, Diagnostics *diagnostics) {
+    UnitWork unedited = {work->unit, .start = work->unit->file, work->has_section};
+    Changes unused = {0};
+    Changer changer = {plan, makeup, makeup->arena, &unedited, enabled, &unused};
+    Script all = taken_steps(&changer), script = {0};
+    VEC_EACH (step, &all)
+        if (step->spec->sets_option || !step->spec->apply)
+            VEC_PUSH(makeup->arena, &script, *step);
+    return script_sets_option(&script) ? apply_steps(&changer, &script, diagnostics)
+                                       : draft_of_original(unedited.start);
 }

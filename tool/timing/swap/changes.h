@@ -16,3 +16,8 @@ typedef struct {
 // Its file is NULL after an error.
 Draft change_unit(const PartedPlan *plan, Makeup *makeup, const UnitWork *work, const bool *enabled,
                   Changes *changes, Diagnostics *diagnostics);
+
+// The unit's own PTX, with what it needs to keep its bits under the options that the steps give
+// ptxas. Its file is NULL after an error.
+Draft with_options_alone(const PartedPlan *plan, Makeup *makeup, const UnitWork *work,
+                         const bool *enabled, Diagnostics *diagnostics);

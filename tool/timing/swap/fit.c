@@ -58,17 +58,22 @@ static uint32_t most_threads(Target target, const CubinFunction *kernel) {
                                    MAX(kernel->resources.registers, 1), kernel->bounds.threads);
 }
 
-const char *compare_launches(Arena *arena, Target gpu, const CubinFunction *old,
-                             const CubinFunction *new, SwappedKernel *kernel) {
-    const uint32_t *shape = new->bounds.required;
-    kernel->most_threads = most_threads(gpu, new);
-    kernel->added_shared = (uint32_t)MAX(new->resources.shared - old->resources.shared, 0);
-    memcpy(kernel->required_block, shape, sizeof kernel->required_block);
+Coverage coverage_beside(Target gpu, const CubinFunction *old, const CubinFunction *new) {
+    Coverage coverage = {most_threads(gpu, new),
+                         .adds_shared = new->resources.shared > old->resources.shared};
+    memcpy(coverage.only_block, new->bounds.required, sizeof coverage.only_block);
+    return coverage;
+}
+
+const char *lost_launches(Arena *arena, Target gpu, const CubinFunction *old,
+                          const CubinFunction *new) {
+    Coverage coverage = coverage_beside(gpu, old, new);
+    const uint32_t *shape = coverage.only_block;
     if (shape[0] && memcmp(shape, old->bounds.required, sizeof old->bounds.required) != 0)
         return format_string(arena, "blocks other than %ux%ux%u", shape[0], shape[1], shape[2]);
-    if (kernel->most_threads < most_threads(gpu, old))
-        return format_string(arena, "blocks of more than %u threads", kernel->most_threads);
-    return kernel->added_shared && old->may_use_dynamic_shared
+    if (coverage.most_threads < most_threads(gpu, old))
+        return format_string(arena, "blocks of more than %u threads", coverage.most_threads);
+    return coverage.adds_shared && old->may_use_dynamic_shared
                ? "the largest sizes of dynamic shared memory"
                : NULL;
 }

@@ -8,7 +8,9 @@
 const char *why_unfit(Arena *arena, Slice old_cubin, const CubinContents *old, Slice new_cubin,
                       const CubinContents *new);
 
-// Fills in what launches the kernel takes. Returns those that it has lost, as "blocks of more than
-// 256 threads"; or NULL.
-const char *compare_launches(Arena *arena, Target gpu, const CubinFunction *old,
-                             const CubinFunction *new, SwappedKernel *kernel);
+// The launches that `new` takes.
+Coverage coverage_beside(Target gpu, const CubinFunction *old, const CubinFunction *new);
+
+// Those that it has lost, as "blocks of more than 256 threads"; or NULL.
+const char *lost_launches(Arena *arena, Target gpu, const CubinFunction *old,
+                          const CubinFunction *new);

@@ -48,6 +48,6 @@ KernelSource kernel_source(Session *session, const Image *image, const char *ker
     }
     source.input = unit->input;
     source.target = unit->target;
-    source.can_fall_back = !why_no_fallback(&makeup, NULL, kernel);
+    source.is_launched_by_kernel = may_be_launched_by_kernel(&makeup, kernel);
     return source;
 }

@@ -9,8 +9,8 @@ typedef struct {
     const Input *input;   // with the ptxas, options and metadata that built it
     const PtxFile *file;
     const Function *kernel;
-    Target target; // to assemble it for
-    bool can_fall_back;
+    Target target;              // to assemble it for
+    bool is_launched_by_kernel; // perhaps; then `run` refuses steps that narrow its launches
     const LinkSet *link; // under -rdc, the image's other objects; else NULL; see link_in_place()
 } KernelSource;
 

@@ -1,11 +1,14 @@
 #include "tool/timing/swap/rebuild.h"
 
+#include "ptx/coarse.h"
 #include "ptx/short_names.h"
 #include "tool/timing/swap/changes.h"
 #include "tool/timing/swap/fit.h"
 #include "tool/timing/swap/image/assemble.h"
+#include "tool/timing/swap/image/copies.h"
 #include "tool/timing/swap/image/fallback.h"
 #include "tool/timing/swap/image/same_bits.h"
+#include "tool/timing/swap/originals.h"
 
 typedef struct {
     const PartedPlan *plan;
@@ -14,11 +17,11 @@ typedef struct {
     Diagnostics *diagnostics;
     Changes changes;
     const UnitWork *first; // that has changed
-    Strings options;       // that steps give ptxas for that one
 
-    // For each unit; empty where it has not changed.
-    const PtxFile **files;
-    Slice *before, *after;
+    NewUnit *units;
+
+    Strings to_copy;         // the kernels whose originals are wanted in the new module
+    const char *why_no_copy; // once that has been tried
 
     Slice old_cubin, new_cubin; // of the whole image; where the driver compiles, this ptxas's
     Rebuilt result;
@@ -29,7 +32,7 @@ static bool change_and_assemble(Rebuilder *builder, const Works *works, const bo
     UnitJobs jobs = {0};
     VEC_EACH (work, works) {
         Unit *unit = work->unit;
-        ptrdiff_t index = unit - makeup->units.items;
+        NewUnit *made = &builder->units[unit - makeup->units.items];
         Draft draft = change_unit(builder->plan, makeup, work, enabled, &builder->changes,
                                   builder->diagnostics);
         const PtxFile *file = draft.file;
@@ -38,15 +41,12 @@ static bool change_and_assemble(Rebuilder *builder, const Works *works, const bo
         if (!draft_differs(&draft, unit->file))
             continue;
         Strings options = draft_options(&draft, 0);
-        if (!builder->first) {
+        if (!builder->first)
             builder->first = work;
-            builder->options = options;
-        }
-        builder->files[index] = file;
-        VEC_PUSH(builder->arena, &jobs, (UnitJob){unit, file, &builder->after[index], options});
+        *made = (NewUnit){file, options, .work = work};
+        VEC_PUSH(builder->arena, &jobs, (UnitJob){unit, file, &made->after, options});
         if (unit->file)
-            VEC_PUSH(builder->arena, &jobs,
-                     (UnitJob){unit, unit->file, .cubin = &builder->before[index]});
+            VEC_PUSH(builder->arena, &jobs, (UnitJob){unit, unit->file, .cubin = &made->before});
     }
     return jobs.count && assemble_units(makeup, &jobs, builder->diagnostics);
 }
@@ -73,7 +73,7 @@ static bool link_changed(Rebuilder *builder, const LinkSet *link) {
     Slice *objects = ARENA_ARRAY(builder->arena, Slice, makeup->units.count);
     Diagnostics doubts = {.arena = builder->arena};
     for (uint32_t i = 0; i < makeup->units.count; i++) {
-        if (!builder->files[i])
+        if (!builder->units[i].file)
             continue;
         Strings names = {0};
         VEC_EACH (function, &makeup->units.items[i].names)
@@ -81,7 +81,7 @@ static bool link_changed(Rebuilder *builder, const LinkSet *link) {
                 VEC_PUSH(builder->arena, &names, function->name);
                 check_copies_agree(makeup, function->name, &doubts);
             }
-        objects[i] = with_strong_symbols(builder->arena, builder->after[i], &names);
+        objects[i] = with_strong_symbols(builder->arena, builder->units[i].after, &names);
     }
     return settle(builder, &doubts) &&
            link_units(builder->arena, link, objects, &builder->new_cubin, builder->diagnostics);
@@ -92,8 +92,8 @@ static bool check_starting_point(Rebuilder *builder, const LinkSet *link) {
     Diagnostics doubts = {.arena = builder->arena};
     BitCheck check = {makeup, &builder->changes.spared, &doubts};
     for (uint32_t i = 0; i < makeup->units.count && !doubts.errors; i++)
-        if (builder->before[i].length && makeup->units.items[i].cubin.length)
-            check_unit_reproduced(&check, &makeup->units.items[i], builder->before[i]);
+        if (builder->units[i].before.length && makeup->units.items[i].cubin.length)
+            check_unit_reproduced(&check, &makeup->units.items[i], builder->units[i].before);
     Slice linked, *none = ARENA_ARRAY(builder->arena, Slice, makeup->units.count);
     if (link && !doubts.errors) {
         if (!link_units(builder->arena, link, none, &linked, builder->diagnostics))
@@ -117,8 +117,8 @@ static bool check_bystanders(Rebuilder *builder) {
                     SPARED_ALL;
     }
     for (uint32_t i = 0; i < makeup->units.count && !doubts.errors; i++)
-        if (builder->before[i].length && makeup->units.items[i].cubin.length)
-            check_rest_of_unit(&check, &makeup->units.items[i], builder->after[i]);
+        if (builder->units[i].before.length && makeup->units.items[i].cubin.length)
+            check_rest_of_unit(&check, &makeup->units.items[i], builder->units[i].after);
     if (makeup->is_linked && !has_own_cubins && !doubts.errors)
         check_link_reproduced(&check, builder->new_cubin);
     return settle(builder, &doubts);
@@ -141,46 +141,90 @@ static const char *change_of(Rebuilder *builder, const CubinContents *contents,
     return NULL;
 }
 
-// Another ptxas can take launches from a kernel that nothing has touched.
-static void add_kernel(Rebuilder *builder, const CubinContents *shipped, const CubinFunction *old,
-                       const CubinFunction *new, Diagnostics *doubts) {
+typedef struct {
+    CubinContents old, new;
+    bool can_be_loaded_twice;
+    Diagnostics doubts;
+} Listing;
+
+// A program that has such a kernel of its own launches it itself.
+static void add_coarse(const Rebuilder *builder, const Listing *listing, const CubinFunction *old,
+                       NewKernelTerms *terms) {
+    const char *name = coarse_name(builder->arena, old->name);
+    const CubinFunction *coarse = cubin_function(&listing->new, name);
+    uint32_t owner = name_map_get(&builder->changes.owners, slice_of(old->name));
+    const PtxFile *file = coarse && owner != NONE ? builder->units[owner].file : NULL;
+    if (!file || cubin_function(&listing->old, name))
+        return;
+    Coarsening found = coarsening_of(file->modules.items[0], old->name);
+    terms->rule = (CoarseRule){found.factor, found.axis};
+    terms->coarse = coverage_beside(builder->makeup->gpu, old, coarse);
+}
+
+// Returns what is in the way. With nothing there and none chosen, a copy has yet to be tried.
+static const char *choose_fallback(Rebuilder *builder, const Listing *listing,
+                                   const CubinFunction *old, Server *fallback) {
     Arena *arena = builder->arena;
-    SwappedKernel kernel = {old->name, .change = change_of(builder, shipped, old->name)};
-    const char *lost = compare_launches(arena, builder->makeup->gpu, old, new, &kernel);
+    const CubinFunction *copy = cubin_function(&listing->new, original_name(arena, old->name));
+    if (may_be_launched_by_kernel(builder->makeup, old->name))
+        return "another kernel may launch it";
+    if (listing->can_be_loaded_twice)
+        *fallback = SERVER_SHIPPED;
+    else if (copy && builder->why_no_copy)
+        *fallback = SERVER_COPY;
+    if (*fallback == SERVER_COPY && lost_launches(arena, builder->makeup->gpu, old, copy))
+        return "a copy of it in the new module loses them too";
+    return *fallback ? NULL : builder->why_no_copy;
+}
+
+// Another ptxas can take launches from a kernel that nothing has touched. One that needs more of a
+// multiprocessor may lose only cooperative launches, which fail with an error.
+static void add_kernel(Rebuilder *builder, Listing *listing, const CubinFunction *old) {
+    Arena *arena = builder->arena;
+    Target gpu = builder->makeup->gpu;
+    const CubinFunction *new = cubin_function(&listing->new, old->name);
+    SwappedKernel kernel = {old->name, change_of(builder, &listing->old, old->name),
+                            .terms.own = coverage_beside(gpu, old, new)};
+    const char *lost = lost_launches(arena, gpu, old, new);
     if (!kernel.change && !lost)
         return;
-    const char *obstacle = why_no_fallback(builder->makeup, builder->files, old->name);
-    const Unit *unit = unit_with(builder->makeup, old->name);
-    if (!obstacle && unit && unit->ptx.length) // An edit may have taken a variable away.
-        obstacle = why_no_fallback(builder->makeup, NULL, old->name);
-    kernel.can_fall_back = !obstacle;
+    add_coarse(builder, listing, old, &kernel.terms);
+    const char *obstacle = choose_fallback(builder, listing, old, &kernel.terms.fallback);
     kernel.change = kernel.change ? kernel.change : WITH_ITS_MODULE;
     VEC_PUSH(arena, &builder->result.kernels, kernel);
-    if (lost && obstacle && !builder->plan->needs_no_fallback)
-        fail(doubts, STATUS_BAD_INPUT,
+    if (builder->plan->needs_no_fallback)
+        return;
+    if (lost && obstacle)
+        fail(&listing->doubts, STATUS_BAD_INPUT,
              "%s would no longer launch with %s, and the original cannot stand in for those, as "
              "%s",
              name_in_message(arena, old->name), lost, obstacle);
+    if (!obstacle && !kernel.terms.fallback &&
+        (lost || (!is_bystander(&kernel) && (kernel.terms.own.adds_shared ||
+                                             new->resources.registers > old->resources.registers))))
+        VEC_PUSH(arena, &builder->to_copy, old->name);
 }
 
 static bool list_kernels_that_fit(Rebuilder *builder) {
     Arena *arena = builder->arena;
-    CubinContents old, new;
-    const char *damage = cubin_describe(arena, builder->old_cubin, &old);
-    if (damage || (damage = cubin_describe(arena, builder->new_cubin, &new)))
+    Listing listing = {.doubts.arena = arena};
+    const char *damage = cubin_describe(arena, builder->old_cubin, &listing.old);
+    if (damage || (damage = cubin_describe(arena, builder->new_cubin, &listing.new)))
         return fail(builder->diagnostics, STATUS_TOOL_FAILED, "the new cubin is damaged: %s",
                     damage);
     const EditedFile *edited = builder->first->edited;
-    const char *why = why_unfit(arena, builder->old_cubin, &old, builder->new_cubin, &new);
+    const char *why =
+        why_unfit(arena, builder->old_cubin, &listing.old, builder->new_cubin, &listing.new);
     if (why)
         return fail(builder->diagnostics, STATUS_BAD_INPUT, "%s %s: %s",
                     edited ? edited->name : "the new code",
                     edited ? "is stale" : "does not fit the program", why);
-    Diagnostics doubts = {.arena = arena};
-    VEC_EACH (function, &old.functions)
+    listing.can_be_loaded_twice = can_be_loaded_twice(arena, builder->old_cubin, &listing.old);
+    builder->result.kernels = (SwappedKernels){0};
+    VEC_EACH (function, &listing.old.functions)
         if (function->is_kernel)
-            add_kernel(builder, &old, function, cubin_function(&new, function->name), &doubts);
-    return settle(builder, &doubts);
+            add_kernel(builder, &listing, function);
+    return settle(builder, &listing.doubts);
 }
 
 static bool make_image(Rebuilder *builder) {
@@ -188,8 +232,8 @@ static bool make_image(Rebuilder *builder) {
     Unit *unit = builder->first->unit;
     const LinkSet *link =
         makeup->is_linked ? link_set_of(makeup, unit, builder->diagnostics) : NULL;
-    builder->old_cubin = makeup->cubin.length ? makeup->cubin : builder->before[0];
-    builder->new_cubin = builder->after[0];
+    builder->old_cubin = makeup->cubin.length ? makeup->cubin : builder->units[0].before;
+    builder->new_cubin = builder->units[0].after;
     builder->result.is_hopeless =
         (makeup->is_linked && !link) || !check_starting_point(builder, link);
     if (builder->result.is_hopeless || (link && !link_changed(builder, link)) ||
@@ -197,22 +241,42 @@ static bool make_image(Rebuilder *builder) {
         return false;
     builder->result.image = builder->new_cubin;
     return makeup->cubin.length ||
-           image_for_driver(makeup, unit, builder->files[0], &builder->options,
+           image_for_driver(makeup, unit, builder->units[0].file, &builder->units[0].options,
                             &builder->result.image, builder->diagnostics);
+}
+
+// Only the machine code shows which kernels need their originals, so the image is made a second
+// time.
+static bool add_wanted_copies(Rebuilder *builder, const bool *enabled) {
+    Arena *arena = builder->arena;
+    Makeup *makeup = builder->makeup;
+    if (!builder->to_copy.count)
+        return true;
+    Diagnostics problems = {.arena = arena};
+    Rebuilder again = *builder;
+    again.diagnostics = &problems;
+    again.units = arena_copy(arena, builder->units, makeup->units.count * sizeof(NewUnit));
+    again.why_no_copy = "its module has variables, and its own PTX gives that code here";
+    VEC_SEAL(arena, &again.changes.notes);
+    if (add_originals(builder->plan, makeup, enabled, &builder->to_copy, again.units, &problems) &&
+        make_image(&again)) {
+        builder->result = again.result;
+        return true;
+    }
+    builder->why_no_copy = format_string(arena, "its module has variables, and %s",
+                                         first_error(&problems, "no copy of it could be made"));
+    if (problems.status == STATUS_TOOL_FAILED) // The answer is then not kept.
+        diagnostics_merge(builder->diagnostics, &problems);
+    return problems.status != STATUS_TOOL_FAILED && list_kernels_that_fit(builder);
 }
 
 Rebuilt rebuild(const PartedPlan *plan, Makeup *makeup, const Works *works, const bool *enabled,
                 Diagnostics *diagnostics) {
     Arena *arena = makeup->arena;
-    uint32_t count = makeup->units.count;
-    Rebuilder builder = {plan,
-                         makeup,
-                         arena,
-                         diagnostics,
-                         .files = ARENA_ARRAY(arena, const PtxFile *, count),
-                         .before = ARENA_ARRAY(arena, Slice, count),
-                         .after = ARENA_ARRAY(arena, Slice, count)};
-    if (!change_and_assemble(&builder, works, enabled) || !make_image(&builder))
+    Rebuilder builder = {plan, makeup, arena, diagnostics,
+                         .units = ARENA_ARRAY(arena, NewUnit, makeup->units.count)};
+    if (!change_and_assemble(&builder, works, enabled) || !make_image(&builder) ||
+        !add_wanted_copies(&builder, enabled))
         return (Rebuilt){.is_hopeless = builder.result.is_hopeless};
     Strings warnings = warning_texts(arena, diagnostics);
     VEC_EACH (warning, &warnings)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rewrite/script.h"
+#include "tool/timing/inject/protocol.h"
 
 // The session's --kernel, --ptxas, -Xptxas and --dynamic-shared belong to the plan too.
 typedef struct {
@@ -14,11 +15,8 @@ typedef struct {
 // A kernel whose code is new. The module's other kernels are as they were.
 typedef struct {
     const char *name;
-    const char *change;         // for the user: its steps, or the edited file
-    uint32_t most_threads;      // the largest block that the new code is right for and launches
-    uint32_t required_block[3]; // zeros unless the new code takes just this shape
-    uint32_t added_shared;      // bytes of static shared memory
-    bool can_fall_back;         // the original, loaded as a second module, would do just the same
+    const char *change; // for the user: its steps, or the edited file
+    NewKernelTerms terms;
 } SwappedKernel;
 
 typedef VEC(SwappedKernel) SwappedKernels;

@@ -95,7 +95,6 @@ void search_at_launch(KernelTuner *tuner, Replayer *replayer) {
     uint32_t finalists = finalists_within(final_seconds, run_seconds);
     trials.deadline = trials.start + budget - final_seconds;
     report->limit = limit.text;
-    report->was_unbounded = !tuner->may_bound;
 
     Baseline baseline;
     trials.terms = terms_for(tuner, replayer);

@@ -55,23 +55,6 @@ static bool plan_for_input(void *context, const Script *script, SwapPlan *plan) 
     return path;
 }
 
-// The last word was given without a way back to the original, which `run` insists on.
-static void warn_if_not_for_run(const KernelTuner *tuner) {
-    const TimedKernel *kernel = &tuner->kernel;
-    const TimingReport *report = &tuner->report;
-    bool is_bounded = report->best && given_block(&tuner->given);
-    VEC_EACH (step, &variant_of(report, report->best)->steps)
-        is_bounded |=
-            string_is(*step, block_bound_step(kernel->session->arena, report->largest_block));
-    if (!is_bounded)
-        return;
-    KernelSource source = workload_source(kernel->tour->workload, kernel->profiled);
-    if (!source.obstacle && !source.can_fall_back)
-        diagnose(kernel->session->diagnostics, SEVERITY_NOTE, NULL,
-                 "%s uses variables, so `run` may refuse its block bound; `build` takes it",
-                 kernel_label(kernel));
-}
-
 static bool give_last_word(KernelTuner *tuner) {
     const TimedKernel *kernel = &tuner->kernel;
     Track track = {kernel->tour->workload, plan_for_input, .context = tuner};
@@ -91,8 +74,6 @@ bool tune(Session *session, const TimingJob *job, const Script *given, double bu
         tuner_visit(&tuner, stop);
     is_tuned =
         is_tuned && tuner_finish(&tuner) && !session->diagnostics->errors && give_last_word(&tuner);
-    if (is_tuned)
-        warn_if_not_for_run(&tuner);
     *report = tuner.report;
     report->runs = workload.program.runs;
     workload_close(&workload);

@@ -75,7 +75,7 @@ static const char *enter(ProgramTuner *program, const ProfiledKernel *profiled,
         .errors = {.arena = arena}, .row = program->tuning->kernels.count, .is_waiting = true};
     *tuner = (KernelTuner){.given = steps_for(arena, program->given, source->kernel),
                            .errors = &contender->errors,
-                           .may_bound = source->can_fall_back};
+                           .may_bound = !source->is_launched_by_kernel};
     const char *obstacle =
         take_program_kernel(&tuner->kernel, program->job, &program->tour, profiled, source);
     if (obstacle)

@@ -28,12 +28,12 @@ static bool follows_graphs(void) {
 // Launches are reported outside the gate, since one may wait for a thread that closes it.
 static void before_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     KernelLaunch launch = launch_in(id, call);
+    if (has_duty(DUTY_SWAP))
+        swap_before_call(id, call, &launch);
     if (has_duty(DUTY_LAUNCHES) && launch.handle)
         launch_report(&launch, NULL);
     if (follows_graphs())
         walk_launched_graph(id, call);
-    if (has_duty(DUTY_SWAP))
-        swap_before_call(id, call, &launch);
     if (has_duty(DUTY_TIMES) && may_destroy_context(id))
         times_send_all();
     if (has_duty(DUTY_REPLAY)) {
@@ -49,12 +49,12 @@ static void after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUre
             follow_memory(id, call);
         gate_leave();
     }
-    if (has_duty(DUTY_SWAP))
-        swap_after_call(id, call, result);
     if (has_duty(DUTY_TIMES) && waits_for_gpu(call))
         times_send_after_wait();
     if (follows_graphs())
         follow_graphs(id, call, result);
+    if (has_duty(DUTY_SWAP))
+        swap_after_call(id, call, result);
     if (result == CUDA_SUCCESS)
         follow_links(id, call);
     if (has_duty(DUTY_LAUNCHES)) {
@@ -76,7 +76,7 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     }
     if (domain == CUPTI_CB_DOMAIN_RESOURCE && has_duty(DUTY_REPLAY))
         follow_resources(id, data);
-    if (is_ours || domain != CUPTI_CB_DOMAIN_DRIVER_API)
+    if (is_ours || domain != CUPTI_CB_DOMAIN_DRIVER_API || is_probing_call(id, call))
         return;
     is_ours = true;
     if (call->callbackSite == CUPTI_API_ENTER)

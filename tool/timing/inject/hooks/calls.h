@@ -1,7 +1,7 @@
 // The program's calls of the driver, as CUPTI shows them, and who follows each kind.
 #pragma once
 
-#include "tool/timing/inject/launch.h"
+#include "tool/timing/inject/coarse_launch.h"
 
 #include <cupti.h>
 
@@ -20,16 +20,23 @@ extern const CUpti_CallbackId launching_calls[], swapping_calls[];
 KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call);
 bool kernel_node_in(CUpti_CallbackId id, const CUpti_CallbackData *call,
                     CUDA_KERNEL_NODE_PARAMS *kernel);
-void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call, CUfunction handle);
+// Gives the call the handle, grid and parameters of `launch`. What those point to must outlast it.
+void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call,
+                     const KernelLaunch *launch);
 void follow_captures(CUpti_CallbackId id, CUresult result);
 
 // graph_calls.c: before and after any call.
 void walk_launched_graph(CUpti_CallbackId id, const CUpti_CallbackData *call);
 void follow_graphs(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result);
 
-// swap_calls.c: likewise.
-void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call,
-                      const KernelLaunch *launch);
+// probe.c: whether the driver takes every change that redirect_launch() makes to such a call.
+// `coarse` is a coarse kernel that could serve `launch`.
+bool is_redirection_taken(CUpti_CallbackId id, CUfunction coarse, const CoarseLayout *layout,
+                          const KernelLaunch *launch);
+bool is_probing_call(CUpti_CallbackId id, const CUpti_CallbackData *call); // then it is dealt with
+
+// swap_calls.c: before and after any call. The launch is told its service.
+void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch);
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result);
 
 // memory_calls.c: after a call that succeeded, and before any call.

@@ -6,6 +6,7 @@
 #include "tool/timing/inject/hooks/graph_copy.h"
 #include "tool/timing/inject/hooks/images.h"
 #include "tool/timing/inject/hooks/report.h"
+#include "tool/timing/inject/swap/nodes.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -99,10 +100,10 @@ static void report_node(CUgraphNode node, uint32_t call) {
     if (cuda.cuGraphNodeGetType(node, &type) || type != CU_GRAPH_NODE_TYPE_KERNEL ||
         cuda.cuGraphKernelNodeGetParams(node, &kernel))
         return;
+    Service service = restore_node(node, &kernel);
     image_of_node(kernel.func, kernel.kern);
     KernelLaunch launch = LAUNCH_OF_NODE(&kernel, LAUNCH_IN_GRAPH);
-    launch.parameters = kernel.kernelParams;
-    launch.extra = kernel.extra;
+    launch.service = service;
     launch.config.hStream = walk.stream;
     launch.call = call;
     launch_report(&launch, &(Approach){approach_node, node});

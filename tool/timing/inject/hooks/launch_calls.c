@@ -2,6 +2,9 @@
 #include "tool/timing/inject/hooks/calls.h"
 
 #define NODE_SLOT(function) ((const void **)&CHANGEABLE_ARGUMENTS(function)->nodeParams)
+#define ADDED_NODE(form, function) ((NodeArgument){form, NODE_SLOT(function), NULL})
+#define SET_NODE(form, function)                                                                   \
+    ((NodeArgument){form, NODE_SLOT(function), ARGUMENTS(function)->hNode})
 
 // How a call describes a graph's node.
 typedef enum { NODE_NONE, NODE_OLD_KERNEL, NODE_KERNEL, NODE_ANY } NodeForm;
@@ -9,6 +12,7 @@ typedef enum { NODE_NONE, NODE_OLD_KERNEL, NODE_KERNEL, NODE_ANY } NodeForm;
 typedef struct {
     NodeForm form;
     const void **slot;
+    CUgraphNode node; // NULL if it is being added
 } NodeArgument;
 
 const CUpti_CallbackId launching_calls[] = {ID(cuLaunchKernel),
@@ -32,27 +36,27 @@ const CUpti_CallbackId launching_calls[] = {ID(cuLaunchKernel),
 static NodeArgument node_argument(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     switch (id) {
     case ID(cuGraphAddKernelNode):
-        return (NodeArgument){NODE_OLD_KERNEL, NODE_SLOT(cuGraphAddKernelNode_v2)};
+        return ADDED_NODE(NODE_OLD_KERNEL, cuGraphAddKernelNode_v2);
     case ID(cuGraphAddKernelNode_v2):
-        return (NodeArgument){NODE_KERNEL, NODE_SLOT(cuGraphAddKernelNode_v2)};
+        return ADDED_NODE(NODE_KERNEL, cuGraphAddKernelNode_v2);
     case ID(cuGraphKernelNodeSetParams):
-        return (NodeArgument){NODE_OLD_KERNEL, NODE_SLOT(cuGraphKernelNodeSetParams_v2)};
+        return SET_NODE(NODE_OLD_KERNEL, cuGraphKernelNodeSetParams_v2);
     case ID(cuGraphKernelNodeSetParams_v2):
-        return (NodeArgument){NODE_KERNEL, NODE_SLOT(cuGraphKernelNodeSetParams_v2)};
+        return SET_NODE(NODE_KERNEL, cuGraphKernelNodeSetParams_v2);
     case ID(cuGraphExecKernelNodeSetParams):
-        return (NodeArgument){NODE_OLD_KERNEL, NODE_SLOT(cuGraphExecKernelNodeSetParams_v2)};
+        return SET_NODE(NODE_OLD_KERNEL, cuGraphExecKernelNodeSetParams_v2);
     case ID(cuGraphExecKernelNodeSetParams_v2):
-        return (NodeArgument){NODE_KERNEL, NODE_SLOT(cuGraphExecKernelNodeSetParams_v2)};
+        return SET_NODE(NODE_KERNEL, cuGraphExecKernelNodeSetParams_v2);
     case ID(cuGraphAddNode): // NOLINT(bugprone-branch-clone): the structs differ
-        return (NodeArgument){NODE_ANY, NODE_SLOT(cuGraphAddNode)};
+        return ADDED_NODE(NODE_ANY, cuGraphAddNode);
     case ID(cuGraphAddNode_v2):
-        return (NodeArgument){NODE_ANY, NODE_SLOT(cuGraphAddNode_v2)};
+        return ADDED_NODE(NODE_ANY, cuGraphAddNode_v2);
     case ID(cuGraphNodeSetParams):
-        return (NodeArgument){NODE_ANY, NODE_SLOT(cuGraphNodeSetParams)};
+        return SET_NODE(NODE_ANY, cuGraphNodeSetParams);
     case ID(cuGraphExecNodeSetParams):
-        return (NodeArgument){NODE_ANY, NODE_SLOT(cuGraphExecNodeSetParams)};
+        return SET_NODE(NODE_ANY, cuGraphExecNodeSetParams);
     default:
-        return (NodeArgument){NODE_NONE, NULL};
+        return (NodeArgument){0};
     }
 }
 
@@ -113,6 +117,8 @@ KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     launch.call = call->correlationId;
     if (launch.handle && launch.origin == LAUNCH_DIRECT)
         launch.name = call->symbolName;
+    else if (launch.handle)
+        launch.node = node_argument(id, call).node;
     if (!launch.config.hStream &&
         (id == ID(cuLaunchKernel_ptsz) || id == ID(cuLaunchKernelEx_ptsz) ||
          id == ID(cuLaunchCooperativeKernel_ptsz)))
@@ -121,28 +127,46 @@ KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call) {
 }
 
 // The program's own description of a node is not ours to change, so the call gets a copy.
-static void redirect_node(CUpti_CallbackId id, const CUpti_CallbackData *call, CUfunction handle) {
+static void redirect_node(CUpti_CallbackId id, const CUpti_CallbackData *call,
+                          const KernelLaunch *launch) {
     static _Thread_local CUDA_KERNEL_NODE_PARAMS kernel;
     static _Thread_local CUgraphNodeParams any;
     NodeArgument argument = node_argument(id, call);
     if (!argument.slot || !kernel_node_in(id, call, &kernel))
         return;
-    if (kernel.func)
-        kernel.func = handle;
-    else
-        kernel.kern = (CUkernel)handle;
+    put_launch_in_node(launch, &kernel);
     any = (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL};
     memcpy(&any.kernel, &kernel, sizeof kernel);
     *argument.slot = argument.form == NODE_ANY ? (const void *)&any : &kernel;
 }
 
-void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call, CUfunction handle) {
+static void redirect_plain(cuLaunchKernel_params *arguments, const KernelLaunch *launch) {
+    arguments->f = launch->handle;
+    arguments->gridDimX = launch->config.gridDimX;
+    arguments->gridDimY = launch->config.gridDimY;
+    arguments->kernelParams = launch->parameters;
+    arguments->extra = launch->extra;
+}
+
+static void redirect_extended(cuLaunchKernelEx_params *arguments, const KernelLaunch *launch) {
+    static _Thread_local CUlaunchConfig config;
+    config = *arguments->config;
+    config.gridDimX = launch->config.gridDimX;
+    config.gridDimY = launch->config.gridDimY;
+    *arguments =
+        (cuLaunchKernelEx_params){&config, launch->handle, launch->parameters, launch->extra};
+}
+
+void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call,
+                     const KernelLaunch *launch) {
     if (node_argument(id, call).form)
-        redirect_node(id, call, handle);
+        redirect_node(id, call, launch);
     else if (id == ID(cuLaunchKernelEx) || id == ID(cuLaunchKernelEx_ptsz))
-        CHANGEABLE_ARGUMENTS(cuLaunchKernelEx)->f = handle;
+        redirect_extended(CHANGEABLE_ARGUMENTS(cuLaunchKernelEx), launch);
+    else if (launch->is_cooperative) // It is never coarsened.
+        CHANGEABLE_ARGUMENTS(cuLaunchCooperativeKernel)->f = launch->handle;
     else
-        CHANGEABLE_ARGUMENTS(cuLaunchKernel)->f = handle;
+        redirect_plain(CHANGEABLE_ARGUMENTS(cuLaunchKernel), launch);
 }
 
 void follow_captures(CUpti_CallbackId id, CUresult result) {

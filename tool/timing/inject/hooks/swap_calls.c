@@ -3,7 +3,12 @@
 // occupancy decides the order of a sum.
 #include "tool/timing/inject/hooks/calls.h"
 #include "tool/timing/inject/swap/loading.h"
-#include "tool/timing/inject/swap/new_code.h"
+#include "tool/timing/inject/swap/nodes.h"
+#include "tool/timing/inject/swap/serving.h"
+
+#include <stdlib.h>
+
+static _Thread_local CoarseLaunch *coarse_of_call;
 
 const CUpti_CallbackId swapping_calls[] = {ID(cuModuleLoad),
                                            ID(cuModuleLoadData),
@@ -19,6 +24,12 @@ const CUpti_CallbackId swapping_calls[] = {ID(cuModuleLoad),
                                            ID(cuModuleGetFunction),
                                            ID(cuModuleEnumerateFunctions),
                                            ID(cuKernelGetFunction),
+                                           ID(cuLibraryGetKernelCount),
+                                           ID(cuModuleGetFunctionCount),
+                                           ID(cuGraphKernelNodeGetParams),
+                                           ID(cuGraphKernelNodeGetParams_v2),
+                                           ID(cuGraphKernelNodeSetAttribute),
+                                           ID(cuGraphKernelNodeCopyAttributes),
                                            ID(cuFuncGetAttribute),
                                            ID(cuKernelGetAttribute),
                                            ID(cuFuncSetAttribute),
@@ -41,7 +52,8 @@ static LoadArguments load_in(CUpti_CallbackId id, const CUpti_CallbackData *call
         id != ID(cuModuleLoadFatBinary) && id != ID(cuLibraryLoadData))
         return (LoadArguments){0};
     cuModuleLoadData_params *arguments = CHANGEABLE_ARGUMENTS(cuModuleLoadData);
-    return (LoadArguments){(void ***)&arguments->module, &arguments->image, is_file};
+    return (LoadArguments){(void ***)&arguments->module, &arguments->image, is_file,
+                           id == ID(cuLibraryLoadData) || id == ID(cuLibraryLoadFromFile)};
 }
 
 // NULL if the call is no question about a kernel.
@@ -64,63 +76,108 @@ static CUfunction *kernel_asked_about(CUpti_CallbackId id, const CUpti_CallbackD
     }
 }
 
+static CUresult set_attribute(CUpti_CallbackId id, const CUpti_CallbackData *call,
+                              CUfunction handle, int value) {
+    const cuKernelSetAttribute_params *set = ARGUMENTS(cuKernelSetAttribute);
+    return id == ID(cuFuncSetAttribute)
+               ? cuda.cuFuncSetAttribute(handle, ARGUMENTS(cuFuncSetAttribute)->attrib, value)
+               : cuda.cuKernelSetAttribute(set->attrib, value, (CUkernel)handle, set->dev);
+}
+
 // What the original refuses, the new code is left to refuse too.
-static void set_on_both(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    const CUfunction_attribute most_shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    CUfunction original;
-    if (id == ID(cuFuncSetAttribute)) {
-        cuFuncSetAttribute_params *set = CHANGEABLE_ARGUMENTS(cuFuncSetAttribute);
-        original = original_of(set->hfunc);
-        if (original && !cuda.cuFuncSetAttribute(original, set->attrib, set->value) &&
-            set->attrib == most_shared)
-            set->value = dynamic_shared_to_set(set->hfunc, set->value);
-    } else if (id == ID(cuKernelSetAttribute)) {
-        cuKernelSetAttribute_params *set = CHANGEABLE_ARGUMENTS(cuKernelSetAttribute);
-        original = original_of((CUfunction)set->kernel);
-        if (original &&
-            !cuda.cuKernelSetAttribute(set->attrib, set->val, (CUkernel)original, set->dev) &&
-            set->attrib == most_shared)
-            set->val = dynamic_shared_to_set((CUfunction)set->kernel, set->val);
-    } else if (id == ID(cuFuncSetCacheConfig)) {
-        original = original_of(ARGUMENTS(cuFuncSetCacheConfig)->hfunc);
-        if (original)
-            cuda.cuFuncSetCacheConfig(original, ARGUMENTS(cuFuncSetCacheConfig)->config);
-    } else if (id == ID(cuKernelSetCacheConfig)) {
-        const cuKernelSetCacheConfig_params *set = ARGUMENTS(cuKernelSetCacheConfig);
-        original = original_of((CUfunction)set->kernel);
-        if (original)
-            cuda.cuKernelSetCacheConfig((CUkernel)original, set->config, set->dev);
+static void set_attribute_on_all(CUpti_CallbackId id, const CUpti_CallbackData *call,
+                                 CUfunction handle, CUfunction_attribute attribute, int *value) {
+    Binding *binding = binding_of(handle);
+    CUfunction shipped = binding ? handle_of_server(binding, SERVER_SHIPPED) : NULL;
+    if (!binding || (shipped && set_attribute(id, call, shipped, *value)))
+        return;
+    for (Server server = SERVER_COARSE; server < SERVER_SHIPPED; server++) {
+        CUfunction other = handle_of_server(binding, server);
+        if (other)
+            set_attribute(id, call, other, attribute_for(binding, server, attribute, *value));
+    }
+    *value = attribute_for(binding, SERVER_OWN, attribute, *value);
+}
+
+static void set_cache_config_on_all(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+    const cuKernelSetCacheConfig_params *set = ARGUMENTS(cuKernelSetCacheConfig);
+    Binding *binding = binding_of((CUfunction)set->kernel);
+    for (Server server = SERVER_COARSE; binding && server < SERVERS; server++) {
+        CUfunction other = handle_of_server(binding, server);
+        if (other && id == ID(cuFuncSetCacheConfig))
+            cuda.cuFuncSetCacheConfig(other, set->config);
+        else if (other)
+            cuda.cuKernelSetCacheConfig((CUkernel)other, set->config, set->dev);
     }
 }
 
-void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call,
-                      const KernelLaunch *launch) {
+static void follow_settings(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+    if (id == ID(cuFuncSetAttribute)) {
+        cuFuncSetAttribute_params *set = CHANGEABLE_ARGUMENTS(cuFuncSetAttribute);
+        set_attribute_on_all(id, call, set->hfunc, set->attrib, &set->value);
+    } else if (id == ID(cuKernelSetAttribute)) {
+        cuKernelSetAttribute_params *set = CHANGEABLE_ARGUMENTS(cuKernelSetAttribute);
+        set_attribute_on_all(id, call, (CUfunction)set->kernel, set->attrib, &set->val);
+    } else if (id == ID(cuFuncSetCacheConfig) || id == ID(cuKernelSetCacheConfig)) {
+        set_cache_config_on_all(id, call);
+    } else if (id == ID(cuGraphKernelNodeSetAttribute)) {
+        const cuGraphKernelNodeSetAttribute_params *set = call->functionParams;
+        if (set->value)
+            prepare_node(set->hNode, set->hNode,
+                         &(CUlaunchAttribute){set->attr, .value = *set->value});
+    } else if (id == ID(cuGraphKernelNodeCopyAttributes)) {
+        const cuGraphKernelNodeCopyAttributes_params *copy = call->functionParams;
+        prepare_node(copy->dst, copy->src, NULL);
+    }
+}
+
+static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
+    Binding *binding = binding_of(launch->handle);
+    if (!binding)
+        return;
+    Choice choice = choose_server(binding, launch);
+    if (choice.server == SERVER_COARSE &&
+        !is_redirection_taken(id, choice.handle, &binding->kernel->layout, launch))
+        choice = choose_uncoarsened(binding, launch, "this driver does not take a changed launch");
+    KernelLaunch served = carry_out(binding, choice, launch, &coarse_of_call);
+    if (choice.server != SERVER_OWN)
+        redirect_launch(id, call, &served);
+}
+
+void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
     if (launch->handle) {
-        CUfunction handle = handle_for_launch(launch);
-        if (handle != launch->handle)
-            redirect_launch(id, call, handle);
+        serve(id, call, launch);
         return;
     }
     LoadArguments load = load_in(id, call);
-    CUfunction *asked = kernel_asked_about(id, call), original = asked ? original_of(*asked) : NULL;
+    CUfunction *asked = kernel_asked_about(id, call);
+    Binding *binding = asked ? binding_of(*asked) : NULL;
+    CUfunction shipped = binding ? handle_of_server(binding, SERVER_SHIPPED) : NULL;
     if (load.source)
         before_load(load);
-    else if (original)
-        *asked = original;
+    else if (shipped)
+        *asked = shipped;
     else
-        set_on_both(id, call);
+        follow_settings(id, call);
 }
 
-// The list may have room for more than there are.
-static void follow_listed_handles(const cuModuleEnumerateFunctions_params *list,
-                                  bool are_functions) {
-    unsigned count = 0;
-    if (are_functions)
-        cuda.cuModuleGetFunctionCount(&count, list->mod);
-    else
-        cuda.cuLibraryGetKernelCount(&count, (CUlibrary)list->mod);
-    for (unsigned i = 0; i < count && i < list->numFunctions; i++)
-        kernel_found(list->functions[i], are_functions, list->mod, NULL);
+// The list may have room for more than there are, or for fewer.
+static void show_listed_handles(const cuModuleEnumerateFunctions_params *list, bool are_functions) {
+    Handles own = programs_kernels(list->mod, are_functions);
+    for (size_t i = 0; i < own.count + own.hidden && i < list->numFunctions; i++)
+        if ((list->functions[i] = i < own.count ? own.items[i] : NULL))
+            kernel_found(own.items[i], are_functions, list->mod, NULL);
+    free(own.items);
+}
+
+// The first form of the struct ends before `kern`.
+static void show_node(CUpti_CallbackId id, const cuGraphKernelNodeGetParams_v2_params *asked) {
+    CUDA_KERNEL_NODE_PARAMS kernel = {0};
+    size_t size =
+        id == ID(cuGraphKernelNodeGetParams) ? sizeof(CUDA_KERNEL_NODE_PARAMS_v1) : sizeof kernel;
+    memcpy(&kernel, asked->nodeParams, size);
+    restore_node(asked->hNode, &kernel);
+    memcpy(asked->nodeParams, &kernel, size);
 }
 
 static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) {
@@ -140,7 +197,16 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
         break;
     case ID(cuModuleEnumerateFunctions):
     case ID(cuLibraryEnumerateKernels):
-        follow_listed_handles(call->functionParams, id == ID(cuModuleEnumerateFunctions));
+        show_listed_handles(call->functionParams, id == ID(cuModuleEnumerateFunctions));
+        break;
+    case ID(cuModuleGetFunctionCount):
+    case ID(cuLibraryGetKernelCount):
+        *ARGUMENTS(cuModuleGetFunctionCount)->count -=
+            hidden_kernels(ARGUMENTS(cuModuleGetFunctionCount)->mod);
+        break;
+    case ID(cuGraphKernelNodeGetParams):
+    case ID(cuGraphKernelNodeGetParams_v2):
+        show_node(id, call->functionParams);
         break;
     case ID(cuKernelGetFunction):
         function_of_kernel(*ARGUMENTS(cuKernelGetFunction)->pFunc,
@@ -154,6 +220,8 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result) {
     LoadArguments load = load_in(id, call);
     Failure failure;
+    free(coarse_of_call);
+    coarse_of_call = NULL;
     if (load.source) {
         failure = (Failure){0};
         bool is_loaded = succeeds(&failure, "the driver would not load it", result);

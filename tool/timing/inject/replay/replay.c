@@ -138,6 +138,9 @@ static void load(Replay *replay, const Message *request) {
                         replay->kernels.items[OWN_KERNEL].function, &replay->runner.snapshot);
     if (is_done) {
         loaded.facts = kernel_facts(substitute.function);
+        if (substitute.why_not_coarse)
+            snprintf(loaded.why_not_coarse, sizeof loaded.why_not_coarse, "%s",
+                     substitute.why_not_coarse);
         LIST_PUSH(&replay->kernels, substitute);
     }
     answer(replay, is_done, FIELD_OF(loaded));

@@ -28,18 +28,23 @@ static void restore_output(int output) {
     close(output);
 }
 
+static CUresult launch_kernel(const KernelRunner *runner, const Substitute *kernel) {
+    const KernelLaunch *launch = kernel->coarse ? &kernel->coarse->launch : runner->launch;
+    CUlaunchConfig config = runner->config;
+    config.gridDimX = launch->config.gridDimX;
+    config.gridDimY = launch->config.gridDimY;
+    return cuda.cuLaunchKernelEx(&config, kernel->function, launch->parameters, launch->extra);
+}
+
 // With no kernel, the time is the timer's own.
-static bool time_launch(KernelRunner *runner, CUfunction kernel, double *microseconds) {
+static bool time_launch(KernelRunner *runner, const Substitute *kernel, double *microseconds) {
     uint64_t lead_cycles = 100000;
-    const KernelLaunch *launch = runner->launch;
     Queue *queue = &runner->queue;
     Failure *failure = &queue->failure;
     float milliseconds = 0;
     bool ran = queue_helper(queue, queue->linger, 1, (void *[]){&lead_cycles}) &&
                succeeds(failure, "timing", cuda.cuEventRecord(queue->start, queue->stream)) &&
-               (!kernel || succeeds(failure, "launching it",
-                                    cuda.cuLaunchKernelEx(&runner->config, kernel,
-                                                          launch->parameters, launch->extra))) &&
+               (!kernel || succeeds(failure, "launching it", launch_kernel(runner, kernel))) &&
                succeeds(failure, "running", cuda.cuEventRecord(queue->end, queue->stream)) &&
                queue_finish(queue) &&
                succeeds(failure, "timing",
@@ -54,7 +59,7 @@ static bool run_once(KernelRunner *runner, const Substitute *kernel, bool is_col
     int output = runner->plan.prints ? silence_output() : -1;
     bool ran = substitute_fill_variables(kernel, queue) &&
                (!is_cold || cache_empty(&runner->cache, queue)) &&
-               time_launch(runner, kernel->function, microseconds) &&
+               time_launch(runner, kernel, microseconds) &&
                substitute_return_variables(kernel, &runner->snapshot);
     restore_output(output);
     return ran;

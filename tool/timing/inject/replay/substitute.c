@@ -4,16 +4,10 @@
 
 #include <stdlib.h>
 
-static int attribute_of(CUfunction function, CUfunction_attribute attribute) {
-    int value = 0;
-    cuda.cuFuncGetAttribute(&value, attribute, function);
-    return value;
-}
-
 KernelFacts kernel_facts(CUfunction function) {
-    return (KernelFacts){attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-                         attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-                         attribute_of(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+    return (KernelFacts){function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
+                         function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                         function_attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
 }
 
 static bool parameters_match(CUfunction substitute, CUfunction original, Failure *failure) {
@@ -46,8 +40,8 @@ static void copy_attributes(CUfunction substitute, CUfunction original,
         CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
         CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
     for (size_t i = 0; i < sizeof settable / sizeof *settable; i++) {
-        int value = attribute_of(original, settable[i]);
-        if (value != attribute_of(substitute, settable[i]))
+        int value = function_attribute(original, settable[i]);
+        if (value != function_attribute(substitute, settable[i]))
             cuda.cuFuncSetAttribute(substitute, settable[i], value);
     }
     CUfunc_cache preference = cache_preference(launch->handle);
@@ -59,7 +53,7 @@ static void copy_attributes(CUfunction substitute, CUfunction original,
 static bool copy_shared_allowance(CUfunction substitute, CUfunction original, Failure *failure) {
     enum { SHARED_WITHOUT_ASKING = 48 << 10 };
     const CUfunction_attribute most = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    int dynamic = attribute_of(original, most);
+    int dynamic = function_attribute(original, most);
     return dynamic + kernel_facts(original).shared <= SHARED_WITHOUT_ASKING ||
            cuda.cuFuncSetAttribute(substitute, most, dynamic) == CUDA_SUCCESS ||
            refuse(failure,
@@ -92,6 +86,39 @@ static bool bind_variable(Substitute *substitute, const char *entry, CUmodule pr
     return is_bound || queue_copy(queue, variable.source, variable.here, bytes);
 }
 
+// As under `run`, a launch that the coarse kernel cannot serve gets the other one.
+static bool choose_coarse(Substitute *substitute, const Message *request,
+                          const KernelLaunch *launch, CUfunction original, Failure *failure) {
+    CoarseRule rule;
+    CoarseLayout layout;
+    CUfunction coarse;
+    memcpy(&rule, message_field(request, LOAD_COARSE_RULE).data, sizeof rule);
+    if (!rule.factor)
+        return true;
+    if (!succeeds(failure, "finding its coarse kernel",
+                  cuda.cuModuleGetFunction(&coarse, substitute->module,
+                                           message_text(request, LOAD_COARSE_NAME))))
+        return false;
+    if (!coarse_layout(&layout, rule, coarse, original))
+        return refuse(failure, "its coarse kernel's parameters are not the program's and a .u32");
+    copy_shared_allowance(coarse, original, &(Failure){0});
+    const char *why = why_not_coarse(&layout, launch);
+    if (!why && function_attribute(original, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
+        why = HAS_CLUSTERS;
+    if (!why &&
+        (launch_threads(launch) >
+             (unsigned)function_attribute(coarse, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
+         launch->config.sharedMemBytes >
+             (unsigned)function_attribute(coarse, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
+        why = DOES_NOT_FIT;
+    substitute->why_not_coarse = why;
+    if (!why) {
+        substitute->function = coarse;
+        substitute->coarse = coarse_launch(&layout, launch);
+    }
+    return true;
+}
+
 bool substitute_load(Substitute *substitute, const Message *request, const KernelLaunch *launch,
                      CUfunction original, const Snapshot *snapshot) {
     Failure *failure = &snapshot->queue->failure;
@@ -99,17 +126,19 @@ bool substitute_load(Substitute *substitute, const Message *request, const Kerne
     *substitute = (Substitute){0};
     loading_own_code(true);
     bool is_loaded =
-        succeeds(failure, "loading it",
-                 cuda.cuModuleLoadData(&substitute->module, message_field(request, 0).data)) &&
+        succeeds(
+            failure, "loading it",
+            cuda.cuModuleLoadData(&substitute->module, message_field(request, LOAD_CUBIN).data)) &&
         succeeds(
             failure, "finding its kernel",
             cuda.cuModuleGetFunction(&substitute->function, substitute->module, launch->name)) &&
         succeeds(failure, "finding the program's module",
                  cuda.cuFuncGetModule(&program, original)) &&
         parameters_match(substitute->function, original, failure) &&
-        copy_shared_allowance(substitute->function, original, failure);
+        choose_coarse(substitute, request, launch, original, failure) &&
+        (substitute->coarse || copy_shared_allowance(substitute->function, original, failure));
     loading_own_code(false);
-    for (uint32_t i = 1; is_loaded && i < request->count; i++)
+    for (uint32_t i = LOAD_VARIABLES; is_loaded && i < request->count; i++)
         is_loaded = bind_variable(substitute, message_text(request, i), program, snapshot);
     if (is_loaded)
         copy_attributes(substitute->function, original, launch);
@@ -123,6 +152,7 @@ void substitute_unload(Substitute *substitute) {
         if (variable->owns_source)
             device_free(&variable->source);
     free(substitute->variables.items);
+    free(substitute->coarse);
     if (substitute->module)
         cuda.cuModuleUnload(substitute->module);
     *substitute = (Substitute){0};

@@ -1,7 +1,7 @@
 // Another build of the program's kernel, made to stand in for it.
 #pragma once
 
-#include "tool/timing/inject/launch.h"
+#include "tool/timing/inject/coarse_launch.h"
 #include "tool/timing/inject/replay/snapshot.h"
 
 // A substitute is a module of its own, so it has its own __device__ and __constant__ variables.
@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     CUmodule module; // NULL for the program's own kernel
     CUfunction function;
+    CoarseLaunch *coarse;       // NULL unless that function is a coarse kernel
+    const char *why_not_coarse; // if the module has one all the same
     LIST(Variable) variables;
 } Substitute;
 

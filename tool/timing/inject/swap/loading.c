@@ -149,6 +149,6 @@ void after_load(LoadArguments arguments, bool has_succeeded, const char *error) 
         }
     }
     if (has_succeeded)
-        module_loaded(**arguments.result, pending.module);
+        module_loaded(**arguments.result, arguments.is_library, pending.module);
     pending.module = NULL;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     void ***result;
     const void **source; // an image, or a file's path
-    bool is_file;
+    bool is_file, is_library;
 } LoadArguments;
 
 // Takes over ptxlive's ASK_PASS_OVER.

@@ -3,35 +3,27 @@
 #include "tool/timing/inject/handles.h"
 #include "tool/timing/inject/image.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-
-typedef struct {
-    NewModule *module;
-    const char *name;
-    Coverage coverage;
-    CUkernel original;                           // NULL until it is needed
-    atomic_uint fitting_threads, fitting_shared; // as far as the driver has said
-    atomic_bool has_fallen_back;
-} NewKernel;
 
 struct NewModule {
     Message answer; // the driver may read the image as long as the module lives
     const void *original;
-    void *copy; // of the original, or NULL
-    CUlibrary library;
+    void *copy;        // of the original, or NULL
+    CUlibrary library; // NULL if it was loaded as a module
+    CUlibrary shipped; // NULL until it is needed
     NewKernel *kernels;
     size_t count;
+    unsigned hidden;
 };
 
-static HandleMap modules = HANDLE_MAP_INIT;
-static HandleMap kernels = HANDLE_MAP_INIT, functions = HANDLE_MAP_INIT; // each to a NewKernel
+static HandleMap modules = HANDLE_MAP_INIT, bindings = HANDLE_MAP_INIT;
+static pthread_mutex_t binding_lock = PTHREAD_MUTEX_INITIALIZER; // to free one, or look at all
 static atomic_bool any_is_new;
 
 NewModule *new_module(Message *answer, const void *original, uint64_t size) {
     enum { FIRST_KERNEL = 2 };
     NewModule *module = allocate(sizeof *module);
-    *module = (NewModule){*answer, original, .count = (answer->count - FIRST_KERNEL) / 2};
+    *module = (NewModule){*answer, original, .count = (answer->count - FIRST_KERNEL) / NEW_FIELDS};
     *answer = (Message){0};
     if (!is_wrapper(original)) {
         size = size ? size : image_size(original);
@@ -39,172 +31,243 @@ NewModule *new_module(Message *answer, const void *original, uint64_t size) {
     }
     module->kernels = allocate(module->count * sizeof(NewKernel));
     for (size_t i = 0; i < module->count; i++) {
-        const Field *fields = &module->answer.fields[FIRST_KERNEL + 2 * i];
-        module->kernels[i].module = module;
-        module->kernels[i].name = fields[1].data;
-        memcpy(&module->kernels[i].coverage, fields[0].data, sizeof(Coverage));
+        const Field *fields = &module->answer.fields[FIRST_KERNEL + NEW_FIELDS * i];
+        NewKernel *kernel = &module->kernels[i];
+        kernel->module = module;
+        kernel->names[SERVER_OWN] = kernel->names[SERVER_SHIPPED] = fields[NEW_NAME].data;
+        kernel->names[SERVER_COARSE] = fields[NEW_COARSE_NAME].data;
+        kernel->names[SERVER_COPY] = fields[NEW_COPY_NAME].data;
+        memcpy(&kernel->terms, fields[NEW_TERMS].data, sizeof kernel->terms);
+        module->hidden += (fields[NEW_COARSE_NAME].length > 0) + (fields[NEW_COPY_NAME].length > 0);
     }
     return module;
 }
 
 void new_module_free(NewModule *module) {
-    if (module->library)
-        cuda.cuLibraryUnload(module->library);
+    if (module->shipped)
+        cuda.cuLibraryUnload(module->shipped);
     message_free(&module->answer);
     free(module->copy);
     free(module->kernels);
     free(module);
 }
 
-void module_loaded(const void *handle, NewModule *module) {
+void module_loaded(const void *handle, bool is_library, NewModule *module) {
+    if (module && is_library)
+        module->library = (CUlibrary)handle;
     handle_map_set(&modules, (uintptr_t)handle, (uintptr_t)module);
     if (module)
         any_is_new = true;
 }
 
-static void forget_values(HandleMap *map, const void *first, const void *end) {
-    HandleEntries entries = handle_map_entries(map);
-    LIST_EACH (entry, &entries)
-        if (entry->value >= (uintptr_t)first && entry->value < (uintptr_t)end)
-            handle_map_set(map, entry->handle, 0);
-    free(entries.items);
+static Binding *binding_in(const HandleEntry *entry) {
+    return (Binding *)(uintptr_t)entry->value; // NOLINT(performance-no-int-to-ptr): an address
 }
 
 void module_unloaded(const void *handle) {
     NewModule *module = handle_map_pointer(&modules, handle);
     if (!module)
         return;
-    forget_values(&modules, module, module + 1);
-    forget_values(&kernels, module->kernels, module->kernels + module->count);
-    forget_values(&functions, module->kernels, module->kernels + module->count);
+    HandleEntries entries = handle_map_entries(&modules);
+    LIST_EACH (entry, &entries)
+        if (entry->value == (uintptr_t)module)
+            handle_map_set(&modules, entry->handle, 0);
+    free(entries.items);
+    pthread_mutex_lock(&binding_lock);
+    entries = handle_map_entries(&bindings);
+    LIST_EACH (entry, &entries)
+        if (binding_in(entry)->kernel->module == module) {
+            handle_map_set(&bindings, entry->handle, 0);
+            free(binding_in(entry));
+        }
+    pthread_mutex_unlock(&binding_lock);
+    free(entries.items);
     new_module_free(module);
 }
 
 void module_of_library(CUmodule module, CUlibrary library) {
-    module_loaded(module, handle_map_pointer(&modules, library));
+    module_loaded(module, false, handle_map_pointer(&modules, library));
 }
 
-// A handle may have been another's before, so it is set in any case.
-static void set_handle(const void *handle, bool is_function, const NewKernel *kernel) {
-    handle_map_set(&functions, (uintptr_t)handle, is_function ? (uintptr_t)kernel : 0);
-    handle_map_set(&kernels, (uintptr_t)handle, is_function ? 0 : (uintptr_t)kernel);
+Binding *binding_of(CUfunction handle) {
+    return any_is_new ? handle_map_pointer(&bindings, handle) : NULL;
+}
+
+// A handle may have been another's before, or the same kernel's in a context that is gone.
+static void bind(CUfunction handle, bool is_function, NewKernel *kernel) {
+    pthread_mutex_lock(&binding_lock);
+    Binding *binding = binding_of(handle);
+    if (binding && binding->kernel == kernel && binding->is_function == is_function) {
+        for (Server server = SERVER_COARSE; server < SERVERS; server++)
+            binding->handles[server] = NULL;
+    } else {
+        free(binding);
+        binding = kernel ? allocate(sizeof *binding) : NULL;
+        if (binding)
+            *binding = (Binding){kernel, is_function, .handles[SERVER_OWN] = handle};
+        handle_map_set(&bindings, (uintptr_t)handle, (uintptr_t)binding);
+    }
+    pthread_mutex_unlock(&binding_lock);
 }
 
 void kernel_found(const void *handle, bool is_function, const void *owner, const char *name) {
     const NewModule *module = handle_map_pointer(&modules, owner);
-    const NewKernel *found = NULL;
+    NewKernel *found = NULL;
     if (module && !name)
         name = kernel_name((CUfunction)handle);
     for (size_t i = 0; module && name && i < module->count; i++)
-        if (strcmp(module->kernels[i].name, name) == 0)
+        if (strcmp(module->kernels[i].names[SERVER_OWN], name) == 0)
             found = &module->kernels[i];
-    set_handle(handle, is_function, found);
+    bind((CUfunction)handle, is_function, found);
 }
 
 void function_of_kernel(CUfunction function, CUkernel kernel) {
-    set_handle(function, true, handle_map_pointer(&kernels, kernel));
+    const Binding *binding = binding_of((CUfunction)kernel);
+    bind(function, true, binding ? binding->kernel : NULL);
 }
 
-static bool is_function(CUfunction handle) {
-    return handle_map_get(&functions, (uintptr_t)handle);
-}
-
-static NewKernel *new_kernel(CUfunction handle) {
-    NewKernel *kernel = any_is_new ? handle_map_pointer(&kernels, handle) : NULL;
-    return kernel || !any_is_new ? kernel : handle_map_pointer(&functions, handle);
-}
-
-static CUkernel load_original(NewKernel *kernel) {
+static CUlibrary load_shipped(NewModule *module) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    NewModule *module = kernel->module;
     pthread_mutex_lock(&lock);
-    if (!module->library &&
-        cuda.cuLibraryLoadData(&module->library, module->original, NULL, NULL, 0, NULL, NULL, 0))
-        module->library = NULL;
-    if (module->library && !kernel->original &&
-        cuda.cuLibraryGetKernel(&kernel->original, module->library, kernel->name))
-        kernel->original = NULL;
-    CUkernel original = kernel->original;
+    if (!module->shipped &&
+        cuda.cuLibraryLoadData(&module->shipped, module->original, NULL, NULL, 0, NULL, NULL, 0))
+        module->shipped = NULL;
+    CUlibrary library = module->shipped;
     pthread_mutex_unlock(&lock);
-    return original;
+    return library;
 }
 
-CUfunction original_of(CUfunction handle) {
-    NewKernel *kernel = new_kernel(handle);
-    CUkernel original = kernel ? load_original(kernel) : NULL;
-    CUfunction function = (CUfunction)original;
-    return original && is_function(handle) && cuda.cuKernelGetFunction(&function, original)
+// These three give NULL where the driver fails.
+static CUkernel kernel_in(CUlibrary library, const char *name) {
+    CUkernel kernel;
+    return !library || cuda.cuLibraryGetKernel(&kernel, library, name) ? NULL : kernel;
+}
+
+static CUfunction function_here(CUkernel kernel) {
+    CUfunction function;
+    return !kernel || cuda.cuKernelGetFunction(&function, kernel) ? NULL : function;
+}
+
+static CUfunction function_beside(CUfunction function, const char *name) {
+    CUmodule module;
+    return cuda.cuFuncGetModule(&module, function) ||
+                   cuda.cuModuleGetFunction(&function, module, name)
                ? NULL
                : function;
 }
 
-static CUfunction as_function(CUfunction handle) {
-    CUfunction function = handle;
-    if (!is_function(handle))
-        cuda.cuKernelGetFunction(&function, (CUkernel)handle);
-    return function;
+static CUfunction look_up(const Binding *binding, Server server) {
+    NewModule *module = binding->kernel->module;
+    const char *name = binding->kernel->names[server];
+    if (binding->is_function && server != SERVER_SHIPPED)
+        return function_beside(binding->handles[SERVER_OWN], name);
+    CUkernel kernel =
+        kernel_in(server == SERVER_SHIPPED ? load_shipped(module) : module->library, name);
+    return binding->is_function ? function_here(kernel) : (CUfunction)kernel;
 }
 
-static int function_attribute(CUfunction handle, CUfunction_attribute attribute) {
-    int value = 0;
-    cuda.cuFuncGetAttribute(&value, attribute, as_function(handle));
-    return value;
+CUfunction handle_of_server(Binding *binding, Server server) {
+    CUfunction handle = binding->handles[server];
+    if (!handle && *binding->kernel->names[server])
+        binding->handles[server] = handle = look_up(binding, server);
+    return handle;
 }
 
-// The driver is asked only when a launch wants more than is known to fit.
-static bool fits(atomic_uint *known, uint64_t wanted, CUfunction handle,
-                 CUfunction_attribute most) {
-    if (wanted > *known)
-        *known = (unsigned)function_attribute(handle, most);
-    return wanted <= *known;
+CUfunction function_of_server(Binding *binding, Server server) {
+    CUfunction handle = handle_of_server(binding, server);
+    return binding->is_function ? handle : function_here((CUkernel)handle);
 }
 
-static bool has_block(const CUlaunchConfig *config, const uint32_t block[3]) {
-    return config->blockDimX == block[0] && config->blockDimY == block[1] &&
-           config->blockDimZ == block[2];
+// A node that was given a CUkernel comes back with its function, which the program may never have
+// asked for.
+static bool is_in_node(Binding *binding, Server server, const CUDA_KERNEL_NODE_PARAMS *node) {
+    if (server == SERVER_SHIPPED && !binding->kernel->module->shipped)
+        return false;
+    CUfunction handle = handle_of_server(binding, server);
+    return handle && (handle == node->func || handle == (CUfunction)node->kern ||
+                      (node->func && function_of_server(binding, server) == node->func));
 }
 
-// A cooperative launch needs all its blocks resident, and its grid was sized for the original.
-static bool is_resident(const KernelLaunch *launch, uint64_t threads) {
-    const CUlaunchConfig *config = &launch->config;
-    int blocks = 0;
-    cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, as_function(launch->handle),
-                                                     (int)threads, config->sharedMemBytes);
-    return (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ <=
-           (uint64_t)blocks * (uint64_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+// A function of another context than the current one is known only by its name, if that is ours.
+static NewKernel *find_in_node(const CUDA_KERNEL_NODE_PARAMS *node, Server *found) {
+    const char *name = kernel_name(node->func ? node->func : (CUfunction)node->kern);
+    NewKernel *kernel = NULL;
+    bool is_certain = !name;
+    pthread_mutex_lock(&binding_lock);
+    HandleEntries entries = handle_map_entries(&bindings);
+    LIST_EACH (entry, &entries)
+        for (Server server = SERVER_OWN; server < SERVERS && !is_certain; server++) {
+            Binding *binding = binding_in(entry);
+            if (strcmp(binding->kernel->names[server], name) != 0)
+                continue;
+            is_certain = is_in_node(binding, server, node);
+            if (is_certain ||
+                (!binding->is_function && (server == SERVER_COARSE || server == SERVER_COPY))) {
+                kernel = binding->kernel;
+                *found = server;
+            }
+        }
+    pthread_mutex_unlock(&binding_lock);
+    free(entries.items);
+    return kernel;
 }
 
-static bool is_covered(NewKernel *kernel, const KernelLaunch *launch) {
-    const CUlaunchConfig *config = &launch->config;
-    uint64_t threads = (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
-    const Coverage *coverage = &kernel->coverage;
-    return threads <= coverage->most_threads &&
-           (!coverage->only_block[0] || has_block(config, coverage->only_block)) &&
-           fits(&kernel->fitting_threads, threads, launch->handle,
-                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
-           (!coverage->adds_shared ||
-            fits(&kernel->fitting_shared, config->sharedMemBytes, launch->handle,
-                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) &&
-           (!launch_is_cooperative(launch) || is_resident(launch, threads));
+static CUfunction own_function(const NewKernel *kernel, Server server, CUfunction function) {
+    if (server != SERVER_SHIPPED)
+        return function_beside(function, kernel->names[SERVER_OWN]);
+    CUfunction own = function_here(kernel_in(kernel->module->library, kernel->names[SERVER_OWN]));
+    pthread_mutex_lock(&binding_lock);
+    HandleEntries entries = handle_map_entries(&bindings);
+    LIST_EACH (entry, &entries)
+        if (binding_in(entry)->kernel == kernel && binding_in(entry)->handles[server] == function)
+            own = binding_in(entry)->handles[SERVER_OWN];
+    pthread_mutex_unlock(&binding_lock);
+    free(entries.items);
+    return own;
 }
 
-CUfunction handle_for_launch(const KernelLaunch *launch) {
-    NewKernel *kernel = new_kernel(launch->handle);
-    if (!kernel || !kernel->coverage.can_fall_back || is_covered(kernel, launch))
-        return launch->handle;
-    CUfunction original = original_of(launch->handle);
-    LaunchShape shape = shape_to_tell(launch);
-    if (original && !atomic_exchange(&kernel->has_fallen_back, true))
-        host_tell(SAY_UNCOVERED, (Field[]){FIELD_OF(shape), text_field(kernel->name)}, 2);
-    return original ? original : launch->handle;
+const NewKernel *restore_handles(CUDA_KERNEL_NODE_PARAMS *node, Server *server) {
+    NewKernel *kernel = any_is_new ? find_in_node(node, server) : NULL;
+    if (!kernel)
+        return NULL;
+    CUkernel own = kernel_in(kernel->module->library, kernel->names[SERVER_OWN]);
+    if (node->kern && *server != SERVER_OWN)
+        node->kern = own;
+    CUfunction function = node->func ? own_function(kernel, *server, node->func) : NULL;
+    const Binding *known = binding_of(function);
+    if (function && (!known || known->kernel != kernel))
+        bind(function, true, kernel);
+    if (node->func && *server != SERVER_OWN)
+        node->func = function ? function : (CUfunction)own;
+    return kernel;
 }
 
-int dynamic_shared_to_set(CUfunction handle, int wanted) {
-    NewKernel *kernel = new_kernel(handle);
-    if (!kernel || !kernel->coverage.adds_shared)
-        return wanted;
-    kernel->fitting_shared = 0;
-    int room = device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-               function_attribute(handle, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    return wanted < room ? wanted : room;
+unsigned hidden_kernels(const void *owner) {
+    const NewModule *module = handle_map_pointer(&modules, owner);
+    return module ? module->hidden : 0;
+}
+
+static bool is_hidden(const NewModule *module, const char *name) {
+    for (size_t i = 0; name && i < module->count; i++)
+        if (strcmp(module->kernels[i].names[SERVER_COARSE], name) == 0 ||
+            strcmp(module->kernels[i].names[SERVER_COPY], name) == 0)
+            return true;
+    return false;
+}
+
+Handles programs_kernels(const void *owner, bool are_functions) {
+    const NewModule *module = handle_map_pointer(&modules, owner);
+    unsigned count = 0;
+    if (!module || (are_functions ? cuda.cuModuleGetFunctionCount(&count, (CUmodule)owner)
+                                  : cuda.cuLibraryGetKernelCount(&count, (CUlibrary)owner)))
+        return (Handles){0};
+    Handles own = {allocate(count * sizeof(CUfunction)), .hidden = module->hidden};
+    if (are_functions
+            ? cuda.cuModuleEnumerateFunctions(own.items, count, (CUmodule)owner)
+            : cuda.cuLibraryEnumerateKernels((CUkernel *)own.items, count, (CUlibrary)owner))
+        own.hidden = count = 0;
+    for (unsigned i = 0; i < count; i++)
+        if (!module->hidden || !is_hidden(module, kernel_name(own.items[i])))
+            own.items[own.count++] = own.items[i];
+    return own;
 }

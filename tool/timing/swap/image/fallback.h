@@ -1,11 +1,14 @@
-// Whether a kernel does the same from a second copy of its module, which has its own variables.
+// Whether a launch that the new code does not cover can be sent to the original, and how.
 #pragma once
 
 #include "tool/timing/swap/image/makeup.h"
 
-// "it uses the variable count"; NULL if it does the same. `files` has, for each unit, the PTX to go
-// by in place of its own, or NULL; it may be NULL itself.
-const char *why_no_fallback(Makeup *makeup, const PtxFile *const *files, const char *kernel);
+// Whether its kernels do the same from a second load, as it has no variables. Else the original
+// must be copied into the new module; see originals.h.
+bool can_be_loaded_twice(Arena *arena, Slice cubin, const CubinContents *contents);
+
+// Such a launch passes no hook.
+bool may_be_launched_by_kernel(Makeup *makeup, const char *kernel);
 
 // Whether a variable is one of the strings and tables that compilers make, which nothing writes.
 bool is_compilers_constant(Slice name);

@@ -1,6 +1,7 @@
 #include "tool/timing/swap/image/namesakes.h"
 
 #include "parser/parse.h"
+#include "ptx/coarse.h"
 #include "support/files.h"
 #include "tool/apply/replacement.h"
 #include "tool/fingerprint.h"
@@ -21,7 +22,7 @@ static uint64_t hash_of(const Function *function, const Instruction *instruction
 static uint32_t size_of(const Module *module) {
     uint32_t size = 0;
     VEC_EACH (function, &module->functions)
-        size += (*function)->code.count;
+        size += coarsening_in(*function).kernel ? 0 : (*function)->code.count;
     return size;
 }
 
@@ -29,12 +30,15 @@ static uint32_t in_common(const Module *a, const Module *b, Grain grain) {
     Arena scratch = {0};
     NumberMap counts = {0};
     uint32_t common = 0;
-    VEC_EACH (function, &a->functions)
+    VEC_EACH (function, &a->functions) {
+        if (coarsening_in(*function).kernel) // It would count its kernel's lines again.
+            continue;
         VEC_EACH (instruction, &(*function)->code) {
             uint32_t *count =
                 number_map_slot(&scratch, &counts, hash_of(*function, instruction, grain));
             *count = *count == NONE ? 1 : *count + 1;
         }
+    }
     VEC_EACH (function, &b->functions)
         VEC_EACH (instruction, &(*function)->code) {
             uint32_t *count =

@@ -1,0 +1,41 @@
+// A launch, turned into one of the second kernel that `coarsen` adds; see ptx/coarse.h.
+#pragma once
+
+#include "tool/timing/inject/launch.h"
+
+#define HAS_CLUSTERS "it has clusters"
+#define DOES_NOT_FIT "its block or shared memory does not fit the coarse kernel"
+
+typedef struct {
+    CoarseRule rule;
+    size_t parameters, bytes; // of the original
+    size_t count_offset;      // of the parameter that follows those
+    uint32_t sms;
+} CoarseLayout;
+
+// False unless `coarse` has the parameters of `original` and then one of four bytes.
+bool coarse_layout(CoarseLayout *layout, CoarseRule rule, CUfunction coarse, CUfunction original);
+
+// What stands in the way, the block and its shared memory apart; or NULL.
+const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch);
+
+// The launch points into the rest, and to the program's own values.
+typedef struct {
+    KernelLaunch launch; // its handle is still the program's
+    uint32_t count;
+    size_t bytes;
+    void *extra[5];
+    void *room[];
+} CoarseLaunch;
+
+// Nothing may stand in the way. The caller frees it.
+CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch);
+
+// Parameters that lie in one buffer, as `extra` gives them.
+typedef struct {
+    char *buffer; // NULL if it gives none, or anything else besides
+    size_t bytes;
+} PackedParameters;
+
+PackedParameters packed_in(void **extra);
+void make_extra(void *extra[5], void *buffer, size_t *bytes);

@@ -1,0 +1,88 @@
+#include "tool/timing/inject/swap/nodes.h"
+
+#include "tool/timing/inject/handles.h"
+#include "tool/timing/inject/swap/serving.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    size_t bytes;
+    void *extra[5];
+} ShownBuffer;
+
+// The program may keep the pointer for as long as the node lives, which we are not told.
+static void **extra_to_show(CUgraphNode node, char *buffer, size_t bytes) {
+    static HandleMap by_node = HANDLE_MAP_INIT;
+    ShownBuffer *shown = handle_map_pointer(&by_node, node);
+    if (!shown) {
+        shown = allocate(sizeof *shown);
+        handle_map_set(&by_node, (uintptr_t)node, (uintptr_t)shown);
+    }
+    shown->bytes = bytes;
+    make_extra(shown->extra, buffer, &shown->bytes);
+    return shown->extra;
+}
+
+// The pointers stay those to the node's own values, since programs write through them.
+static void restore_grid(CUgraphNode node, const CoarseLayout *layout,
+                         CUDA_KERNEL_NODE_PARAMS *kernel) {
+    char *buffer = packed_in(kernel->extra).buffer;
+    const void *count = kernel->kernelParams ? kernel->kernelParams[layout->parameters]
+                        : buffer             ? buffer + layout->count_offset
+                                             : NULL;
+    if (!count)
+        host_give_up("the driver does not give back the parameters of a coarsened graph node");
+    memcpy(layout->rule.axis ? &kernel->gridDimY : &kernel->gridDimX, count, sizeof(uint32_t));
+    if (buffer)
+        kernel->extra = extra_to_show(node, buffer, layout->bytes);
+}
+
+Service restore_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *kernel) {
+    Service service = {SERVER_OWN, {kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ}};
+    const NewKernel *found = restore_handles(kernel, &service.server);
+    if (found && service.server == SERVER_COARSE)
+        restore_grid(node, &found->layout, kernel);
+    return service;
+}
+
+// The driver may free a node's values as it takes new ones, so it is given copies.
+static void set_from_copies(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS kernel, CUfunction function) {
+    size_t count = 0, bytes = 0;
+    for (size_t offset, size; !cuda.cuFuncGetParamInfo(function, count, &offset, &size); count++)
+        bytes = offset + size;
+    char *values = allocate(bytes), *buffer = packed_in(kernel.extra).buffer;
+    void **pointers = allocate(count * sizeof *pointers);
+    for (size_t i = 0, offset, size; i < count; i++) {
+        cuda.cuFuncGetParamInfo(function, i, &offset, &size);
+        pointers[i] =
+            memcpy(values + offset, buffer ? buffer + offset : kernel.kernelParams[i], size);
+    }
+    kernel.kernelParams = pointers;
+    kernel.extra = NULL;
+    if (cuda.cuGraphKernelNodeSetParams(node, &kernel))
+        host_give_up("a graph's node got an attribute that its new code does not allow, and the "
+                     "driver did not take the original back");
+    free(pointers);
+    free(values);
+}
+
+void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attribute) {
+    CUDA_KERNEL_NODE_PARAMS kernel = {0};
+    if (cuda.cuGraphKernelNodeGetParams(node, &kernel))
+        return;
+    Server server = restore_node(node, &kernel).server;
+    KernelLaunch launch = LAUNCH_OF_NODE(&kernel, LAUNCH_RECORDED);
+    launch.node = model;
+    launch.config.attrs = attribute;
+    launch.config.numAttrs = attribute != NULL;
+    Binding *binding = binding_of(launch.handle);
+    if (!binding)
+        return;
+    Choice choice = choose_server(binding, &launch);
+    if (choice.server == server || choice.server == SERVER_COARSE)
+        return;
+    CoarseLaunch *none;
+    KernelLaunch served = carry_out(binding, choice, &launch, &none);
+    put_launch_in_node(&served, &kernel);
+    set_from_copies(node, kernel, function_of_server(binding, choice.server));
+}

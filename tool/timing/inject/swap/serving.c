@@ -1,0 +1,118 @@
+#include "tool/timing/inject/swap/serving.h"
+
+#include <pthread.h>
+
+// The driver is asked only when a launch wants more than is known to fit.
+static bool fits(Binding *binding, Server server, atomic_uint *known, uint64_t wanted,
+                 CUfunction_attribute most) {
+    if (wanted > *known)
+        *known = (unsigned)function_attribute(function_of_server(binding, server), most);
+    return wanted <= *known;
+}
+
+static bool has_block(const CUlaunchConfig *config, const uint32_t block[3]) {
+    return config->blockDimX == block[0] && config->blockDimY == block[1] &&
+           config->blockDimZ == block[2];
+}
+
+// A cooperative launch needs all its blocks resident, and its grid was sized for the original.
+static bool is_resident(Binding *binding, const KernelLaunch *launch) {
+    const CUlaunchConfig *config = &launch->config;
+    int blocks = 0;
+    cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function_of_server(binding, SERVER_OWN), (int)launch_threads(launch),
+        config->sharedMemBytes);
+    return (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ <=
+           (uint64_t)blocks * (uint64_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
+static const Coverage *coverage_of(const Binding *binding, Server server) {
+    return server == SERVER_COARSE ? &binding->kernel->terms.coarse : &binding->kernel->terms.own;
+}
+
+static bool takes_block(Binding *binding, Server server, const KernelLaunch *launch) {
+    const CUlaunchConfig *config = &launch->config;
+    const Coverage *coverage = coverage_of(binding, server);
+    uint64_t threads = launch_threads(launch);
+    return threads <= coverage->most_threads &&
+           (!coverage->only_block[0] || has_block(config, coverage->only_block)) &&
+           fits(binding, server, &binding->fitting[server].threads, threads,
+                CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
+           ((server == SERVER_OWN && !coverage->adds_shared) ||
+            fits(binding, server, &binding->fitting[server].shared, config->sharedMemBytes,
+                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
+}
+
+static bool has_layout(Binding *binding) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    NewKernel *kernel = binding->kernel;
+    if (kernel->layout_state == LAYOUT_UNREAD) {
+        CUfunction coarse = function_of_server(binding, SERVER_COARSE),
+                   own = function_of_server(binding, SERVER_OWN);
+        pthread_mutex_lock(&lock);
+        if (kernel->layout_state == LAYOUT_UNREAD && coarse && own)
+            kernel->layout_state = coarse_layout(&kernel->layout, kernel->terms.rule, coarse, own)
+                                       ? LAYOUT_READ
+                                       : LAYOUT_WRONG;
+        pthread_mutex_unlock(&lock);
+    }
+    return kernel->layout_state == LAYOUT_READ;
+}
+
+Choice choose_uncoarsened(Binding *binding, const KernelLaunch *launch, const char *why) {
+    Server fallback = binding->kernel->terms.fallback;
+    bool stays = fallback == SERVER_OWN ||
+                 (takes_block(binding, SERVER_OWN, launch) &&
+                  (!launch_is_cooperative(launch) || is_resident(binding, launch)));
+    CUfunction original = stays ? NULL : handle_of_server(binding, fallback);
+    return original ? (Choice){fallback, original, why} : (Choice){SERVER_OWN, launch->handle, why};
+}
+
+Choice choose_server(Binding *binding, const KernelLaunch *launch) {
+    const NewKernel *kernel = binding->kernel;
+    if (!kernel->terms.rule.factor)
+        return choose_uncoarsened(binding, launch, NULL);
+    CUfunction coarse = handle_of_server(binding, SERVER_COARSE);
+    const char *why = !coarse || !has_layout(binding)
+                          ? "the coarse kernel's parameters are not the program's and a .u32"
+                      : kernel->has_clusters ? HAS_CLUSTERS
+                                             : why_not_coarse(&kernel->layout, launch);
+    if (!why && !takes_block(binding, SERVER_COARSE, launch))
+        why = DOES_NOT_FIT;
+    return why ? choose_uncoarsened(binding, launch, why) : (Choice){SERVER_COARSE, coarse, NULL};
+}
+
+KernelLaunch carry_out(Binding *binding, Choice choice, KernelLaunch *launch,
+                       CoarseLaunch **coarse) {
+    NewKernel *kernel = binding->kernel;
+    *coarse = choice.server == SERVER_COARSE ? coarse_launch(&kernel->layout, launch) : NULL;
+    KernelLaunch served = *coarse ? (*coarse)->launch : *launch;
+    served.handle = choice.handle;
+    launch->service = (Service){
+        choice.server, {served.config.gridDimX, served.config.gridDimY, served.config.gridDimZ}};
+    if ((choice.server != SERVER_OWN || choice.why_not_coarse) &&
+        !kernel->has_told[choice.server] &&
+        !atomic_exchange(&kernel->has_told[choice.server], true)) {
+        LaunchShape shape = shape_to_tell(launch);
+        host_tell(SAY_SERVED,
+                  (Field[]){FIELD_OF(shape), text_field(kernel->names[SERVER_OWN]),
+                            text_field(choice.why_not_coarse)},
+                  3);
+    }
+    return served;
+}
+
+int attribute_for(Binding *binding, Server server, CUfunction_attribute attribute, int value) {
+    if (attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+        attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
+        binding->kernel->has_clusters = true;
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return value;
+    binding->fitting[server].shared = 0;
+    if (server == SERVER_COPY || !coverage_of(binding, server)->adds_shared)
+        return value;
+    int room = device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+               function_attribute(function_of_server(binding, server),
+                                  CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    return value < room ? value : room;
+}
