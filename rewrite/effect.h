@@ -10,6 +10,7 @@ typedef enum {
     EFFECT_BATCH,            // a run of at least `amount` loads
     EFFECT_OWN_SHARED_LOADS, // some of the shared loads that the step wrote
     EFFECT_OWN_CODE,         // some of the instructions that the step wrote
+    EFFECT_OWN_ACCESS,       // one that the step wrote, of `amount` bytes
     EFFECT_NO_LOCAL,         // less use of local memory, or none
     EFFECT_REGISTERS,        // at most `amount`
     EFFECT_BLOCKS,           // few enough registers for `amount` blocks

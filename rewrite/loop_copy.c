@@ -12,31 +12,45 @@ uint32_t jump_target(const Site *site, uint32_t instruction) {
     return site->facts->cfg.block_of[label_target(site->function, operand_at(branch, 0))];
 }
 
+LoopOutline outline_block(Site *site, uint32_t block) {
+    uint32_t first = site->facts->cfg.blocks[block].first;
+    const Scope *braces = outermost_braces(site->function, first);
+    LoopOutline outline = {NONE, block, NONE,
+                           .head = braces ? point_before_text(&site->editor, braces->span)
+                                          : point_before(&site->editor, first)};
+    VEC_PUSH(site->arena, &outline.blocks, block);
+    return outline;
+}
+
 LoopOutline outline_loop(Site *site, uint32_t loop) {
     const Cfg *cfg = &site->facts->cfg;
     const Loops *loops = facts_loops(site->facts);
-    LoopOutline outline = {.loop = loop,
-                           .header = loops->list.items[loop].header,
-                           .blocks = loop_blocks(site->arena, cfg, loops, loop)};
-    uint32_t latches = 0, first = cfg->blocks[outline.header].first;
+    LoopOutline outline = outline_block(site, loops->list.items[loop].header);
+    outline.loop = loop;
+    outline.blocks = loop_blocks(site->arena, cfg, loops, loop);
+    uint32_t latches = 0;
     EACH_ID (from, lists_at(cfg->predecessors, outline.header))
         if (loop_contains(loops, loop, from))
             outline.latch = latches++ ? NONE : from;
-    const Scope *braces = outermost_braces(site->function, first);
-    outline.head = braces ? point_before_text(&site->editor, braces->span)
-                          : point_before(&site->editor, first);
     return outline;
+}
+
+Point point_past(Site *site, uint32_t instruction) {
+    const Scope *braces = outermost_braces(site->function, instruction);
+    return braces ? point_after_text(&site->editor, braces->span)
+                  : point_after(&site->editor, instruction);
 }
 
 bool can_copy_head(Site *site, const LoopOutline *outline) {
     uint32_t first = site->facts->cfg.blocks[outline->header].first;
-    if (facts_loops(site->facts)->list.items[outline->loop].is_irreducible)
+    if (outline->loop != NONE && facts_loops(site->facts)->list.items[outline->loop].is_irreducible)
         return pass_over(site, first, "the loop at %s has more than one way in",
                          quote(site, first));
     LabelList labels = labels_before(site->function, first);
     VEC_EACH (label, &labels)
         if (label->scope && outermost_braces(site->function, first))
-            return pass_over(site, first, "the loop at %s is inside { }", quote(site, first));
+            return pass_over(site, first, "the %s at %s is inside { }",
+                             outline->loop == NONE ? "block" : "loop", quote(site, first));
     return true;
 }
 
@@ -60,14 +74,19 @@ bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instr
     return true;
 }
 
+bool can_copy_stretch(Site *site, const LoopOutline *outline, Block stretch) {
+    for (uint32_t i = stretch.first; i < stretch.end; i++)
+        if (!can_copy_instruction(site, outline, i))
+            return false;
+    return true;
+}
+
 bool can_copy_loop(Site *site, const LoopOutline *outline) {
     if (!can_copy_head(site, outline))
         return false;
     EACH_ID (id, outline->blocks)
-        for (uint32_t i = site->facts->cfg.blocks[id].first; i < site->facts->cfg.blocks[id].end;
-             i++)
-            if (!can_copy_instruction(site, outline, i))
-                return false;
+        if (!can_copy_stretch(site, outline, site->facts->cfg.blocks[id]))
+            return false;
     return true;
 }
 
@@ -144,12 +163,11 @@ static void open_block(LoopCopier *copier, uint32_t block, uint32_t iteration) {
         build_pragma(copier->out, "nounroll");
 }
 
-// Returns whether the hook took the block's closing branch.
-static bool copy_code(LoopCopier *copier, Block block, uint32_t iteration, CopyHook *hook,
-                      void *context) {
+bool copy_stretch(LoopCopier *copier, Block stretch, uint32_t iteration, CopyHook *hook,
+                  void *context) {
     Site *site = copier->site;
     bool is_taken = false;
-    for (uint32_t i = block.first; i < block.end; i++) {
+    for (uint32_t i = stretch.first; i < stretch.end; i++) {
         const Scope *braces = outermost_braces(site->function, i);
         is_taken = !braces && hook && hook(context, i, iteration);
         if (braces) {
@@ -171,7 +189,7 @@ void copy_iteration(LoopCopier *copier, uint32_t iteration, CopyHook *hook, void
         if (k)
             open_block(copier, block, iteration);
         bool stays =
-            copy_code(copier, copier->site->facts->cfg.blocks[block], iteration, hook, context);
+            copy_stretch(copier, copier->site->facts->cfg.blocks[block], iteration, hook, context);
         copy_transfer(copier, block, blocks->items[(k + 1) % blocks->count], iteration, stays);
     }
     // A jump to the header is one to the next iteration.
@@ -186,9 +204,7 @@ void finish_copies(LoopCopier *copier, const char *top) {
     EACH_ID (block, copier->outline->blocks) {
         uint32_t last = site->facts->cfg.blocks[block].end - 1;
         const Instruction *ending = instruction_at(site->facts, last);
-        const Scope *braces = outermost_braces(site->function, last);
-        Builder after = builder_at(editor, braces ? point_after_text(editor, braces->span)
-                                                  : point_after(editor, last));
+        Builder after = builder_at(editor, point_past(site, last));
         if (is_label_used(copier, block, ON_LEAVING))
             place_label(after, exit_label(copier, block));
         if (top && jump_target(site, last) == header)

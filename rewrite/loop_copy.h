@@ -15,9 +15,16 @@ typedef struct {
 
 LoopOutline outline_loop(Site *site, uint32_t loop);
 
+// One block, to be copied with copy_stretch(). Its `loop` is NONE.
+LoopOutline outline_block(Site *site, uint32_t block);
+
+// After an instruction, and outside all braces.
+Point point_past(Site *site, uint32_t instruction);
+
 // A loop can be copied if its head and all its instructions can. Else it is passed over.
 bool can_copy_head(Site *site, const LoopOutline *outline);
 bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instruction);
+bool can_copy_stretch(Site *site, const LoopOutline *outline, Block stretch);
 bool can_copy_loop(Site *site, const LoopOutline *outline);
 
 // Called for each instruction outside { }, which are copied whole. It returns true if it has
@@ -38,6 +45,10 @@ LoopCopier loop_copier(Site *site, const LoopOutline *outline, const char *stem)
 
 // Each copy needs an `iteration` of its own.
 void copy_iteration(LoopCopier *copier, uint32_t iteration, CopyHook *hook, void *context);
+
+// Instructions of one block, but for a branch. Returns whether the hook took the last.
+bool copy_stretch(LoopCopier *copier, Block stretch, uint32_t iteration, CopyHook *hook,
+                  void *context);
 
 // Labels the exits that the copies use. With a `top`, the loop goes back to that label instead.
 void finish_copies(LoopCopier *copier, const char *top);

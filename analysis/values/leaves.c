@@ -46,6 +46,15 @@ static uint32_t special_value(ValueTable *table, const Function *function, const
                                     .bounds = bounds_between(bits, 0, most)});
 }
 
+const char *launch_size_name(const Value *value) {
+    static const char *const names[] = {"%ntid.x",   "%ntid.y",   "%ntid.z",
+                                        "%nctaid.x", "%nctaid.y", "%nctaid.z"};
+    for (size_t i = 0; value->shape == SHAPE_SPECIAL && i < COUNT_OF(names); i++)
+        if (value->constant == hash_slice(slice_of(names[i])))
+            return names[i];
+    return NULL;
+}
+
 static uint32_t symbol_value(ValueTable *table, const Function *function, const Operand *operand,
                              uint32_t bits) {
     const Symbol *symbol = &function->module->symbols.items[operand->id];

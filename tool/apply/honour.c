@@ -105,6 +105,16 @@ static uint32_t count_own(const Inquiry *inquiry, SassClass class) {
     return count;
 }
 
+static bool has_own_access(const Inquiry *inquiry, uint32_t bytes) {
+    for (uint32_t i = 0; i < code_length(inquiry->after); i++) {
+        const SassInstruction *access = &inquiry->after->machine->code->code.items[i];
+        if (history_of(inquiry, i).author == inquiry->author && access->class < SASS_LOCAL &&
+            4 * sass_words_moved(access) >= bytes)
+            return true;
+    }
+    return false;
+}
+
 static bool has_instruction(const FunctionReport *function, const Effect *effect) {
     VEC_EACH (instruction, &function->machine->code->code)
         if (slice_starts_with(instruction->mnemonic, effect->mnemonic) &&
@@ -141,6 +151,9 @@ static Verdict check(Inquiry *inquiry) {
     case EFFECT_OWN_CODE:
         return holds_if(inquiry, count_own(inquiry, SASS_CLASS_COUNT) && !is_unchanged(inquiry),
                         "ptxas merged the copies again");
+    case EFFECT_OWN_ACCESS:
+        return holds_if(inquiry, has_own_access(inquiry, amount),
+                        "ptxas kept no access of %u bytes", amount);
     case EFFECT_NO_LOCAL:
         return holds_if(inquiry,
                         !after->ptxas.stack || after->ptxas.stack < before->ptxas.stack ||
