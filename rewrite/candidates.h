@@ -38,10 +38,7 @@ typedef struct {
     bool takes_shared;  // for each thread
     bool moves_spills;  // out of the stack, which can make ptxas count too few of those that stay
     bool lifts_bounds;  // so it shows what they cost
-    // The change in the source; NULL if there is none. Those of bounds are worked out from the
-    // above.
-    const char *in_source[LANGUAGE_COUNT];
-    bool is_rough;            // that change is only like the step, so it gives other figures
+    bool is_rough;      // its change in the source is only like the step, so it gives other figures
     const char *value_action; // what that change does with the values that the step picks, or NULL
     const char *assumption;   // what must hold for it to be right, or NULL
 } Idea;

@@ -187,6 +187,14 @@ bool script_parse(Arena *arena, const StepTable *table, const char *name, Slice 
     return !errors;
 }
 
+Script script_of_steps(Arena *arena, const StepTable *table, const Strings *steps) {
+    Script script = {0};
+    VEC_EACH (step, steps)
+        script_parse(arena, table, "steps", slice_of(*step), &script,
+                     &(Diagnostics){.arena = arena});
+    return script;
+}
+
 bool step_has(const Step *step, const char *keyword) {
     VEC_EACH (given, &step->keywords)
         if (string_is(*given, keyword))

@@ -33,6 +33,9 @@ typedef VEC(Step) Script;
 bool script_parse(Arena *arena, const StepTable *table, const char *name, Slice text,
                   Script *script, Diagnostics *diagnostics);
 
+// Of steps that are known to be well-formed.
+Script script_of_steps(Arena *arena, const StepTable *table, const Strings *steps);
+
 // Whether it was written with this keyword of its form.
 bool step_has(const Step *step, const char *keyword);
 

@@ -53,9 +53,10 @@ typedef struct {
     bool is_assumption;   // results stay the same only if the user is right
     Licence grants;
 
-    // The same change in the source, as a short clause: "#pragma unroll 4 before the loop". It
-    // gives NULL if the language has none. It is NULL itself for bounds, which are worded together.
+    // The same change in the source, as a short clause: "#pragma unroll 4 before the loop"; NULL if
+    // the language has none. A step has one of the two, but for bounds, which are worded together.
     const char *(*in_source)(const SourceQuery *query);
+    const char *source_words[LANGUAGE_COUNT];
 
     // The uses of it that are worth trying on a kernel. Either may be NULL.
     void (*for_explain)(Adviser *adviser);

@@ -212,6 +212,14 @@ static void propose_barriers(Proposer *proposer) {
                            sizes[i]);
 }
 
+static const char *barriers_in_source(const SourceQuery *query) {
+    return query->language == IN_CUDA
+               ? format_string(query->arena,
+                               "asm volatile(\"pmevent.mask 0;\"); after every %u loads",
+                               query->step->count)
+               : NULL;
+}
+
 const StepSpec step_barrier = {
     .form = "barrier [free] before|after PLACE",
     .apply = apply_barrier,
@@ -227,5 +235,6 @@ const StepSpec step_barrier_every = {
     .extent = ON_CALLEES_TOO,
     .nothing_found = "no block has more global or texture loads than that",
     .effect = EFFECT_INSTRUCTION,
+    .in_source = barriers_in_source,
     .for_tune = propose_barriers,
 };

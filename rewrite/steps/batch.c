@@ -271,6 +271,13 @@ static void propose_batches(Proposer *proposer) {
             add_sized_move(proposer, (Move){SLOT_LOADS, 10 * i, .family = "batch %u"}, sizes[i]);
 }
 
+static const char *batch_in_source(const SourceQuery *query) {
+    return format_string(
+        query->arena,
+        "write up to %u loads one after another, before anything that uses them or stores",
+        query->step->count);
+}
+
 const StepSpec step_batch = {
     .form = "batch N [in RANGE]",
     .largest = 1024,
@@ -278,5 +285,6 @@ const StepSpec step_batch = {
     .extent = ON_CALLEES_TOO,
     .nothing_found = "no block has two global or texture loads",
     .effect = EFFECT_BATCH,
+    .in_source = batch_in_source,
     .for_tune = propose_batches,
 };

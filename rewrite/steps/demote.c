@@ -112,12 +112,9 @@ static void apply_demote(Site *site) {
 }
 
 static void advise_demote(Adviser *adviser) {
-    add_idea(adviser,
-             (Idea){AIM_PRESSURE, 60, "demote %u", .most = adviser->peak,
-                    .block = bound_for_shared(adviser), .takes_shared = true,
-                    .in_source[IN_CUDA] =
-                        "keep long-lived values in a __shared__ array with a column per thread",
-                    .is_rough = true, .value_action = "park"});
+    add_idea(adviser, (Idea){AIM_PRESSURE, 60, "demote %u", .most = adviser->peak,
+                             .block = bound_for_shared(adviser), .takes_shared = true,
+                             .is_rough = true, .value_action = "park"});
 }
 
 static void propose_demotions(Proposer *proposer) {
@@ -135,6 +132,8 @@ const StepSpec step_demote_best = {
     .extent = ON_KERNELS,
     .nothing_found = "nothing that is live at the peak is worth parking",
     .effect = EFFECT_OWN_SHARED_LOADS,
+    .source_words = {[IN_CUDA] =
+                         "keep long-lived values in a __shared__ array with a column per thread"},
     .for_explain = advise_demote,
     .for_tune = propose_demotions,
 };

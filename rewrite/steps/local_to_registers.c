@@ -158,16 +158,7 @@ static void apply_local_to_registers(Site *site) {
 
 static void advise_register_arrays(Adviser *adviser) {
     if (arrays_cost_stack(adviser))
-        add_idea(
-            adviser,
-            (Idea){
-                AIM_STACK, 20, "local to registers",
-                .in_source =
-                    {[IN_CUDA] =
-                         "index the array only with constants, as in a loop under #pragma unroll",
-                     [IN_WARP] = "index vectors and matrices only with constants, as in a loop "
-                                 "over a short, fixed range"},
-                .is_rough = true});
+        add_idea(adviser, (Idea){AIM_STACK, 20, "local to registers", .is_rough = true});
 }
 
 static void propose_register_arrays(Proposer *proposer) {
@@ -181,6 +172,10 @@ const StepSpec step_local_to_registers = {
     .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no local array",
     .effect = EFFECT_NO_LOCAL,
+    .source_words = {[IN_CUDA] =
+                         "index the array only with constants, as in a loop under #pragma unroll",
+                     [IN_WARP] = "index vectors and matrices only with constants, as in a loop "
+                                 "over a short, fixed range"},
     .for_explain = advise_register_arrays,
     .for_tune = propose_register_arrays,
 };

@@ -96,10 +96,7 @@ static void advise_shared_arrays(Adviser *adviser) {
     if (arrays_cost_stack(adviser))
         add_idea(adviser,
                  (Idea){AIM_STACK, 30, "local to shared", .block = bound_for_shared(adviser),
-                        .takes_shared = true,
-                        .in_source[IN_CUDA] =
-                            "make the local array a __shared__ one with a column per thread",
-                        .is_rough = true});
+                        .takes_shared = true, .is_rough = true});
 }
 
 static void propose_shared_arrays(Proposer *proposer) {
@@ -115,6 +112,7 @@ const StepSpec step_local_to_shared = {
     .nothing_found = "there is no local array",
     .effect = EFFECT_NO_LOCAL,
     .sizes_by_block = true,
+    .source_words = {[IN_CUDA] = "make the local array a __shared__ one with a column per thread"},
     .for_explain = advise_shared_arrays,
     .for_tune = propose_shared_arrays,
 };

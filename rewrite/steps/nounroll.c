@@ -44,9 +44,7 @@ static void apply_nounroll(Site *site) {
 
 static void advise_nounroll(Adviser *adviser) {
     if (adviser->has_loops)
-        add_idea(adviser, (Idea){AIM_PRESSURE, 40, "nounroll",
-                                 .in_source[IN_CUDA] = "#pragma unroll 1 before the loops",
-                                 .is_rough = true});
+        add_idea(adviser, (Idea){AIM_PRESSURE, 40, "nounroll", .is_rough = true});
 }
 
 static void propose_nounroll(Proposer *proposer) {
@@ -60,6 +58,7 @@ const StepSpec step_nounroll = {
     .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no such loop",
     .effect = EFFECT_NOT_UNROLLED,
+    .source_words = {[IN_CUDA] = "#pragma unroll 1 before the loops"},
     .for_explain = advise_nounroll,
     .for_tune = propose_nounroll,
 };

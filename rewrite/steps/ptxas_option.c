@@ -42,6 +42,15 @@ static void propose_options(Proposer *proposer) {
                        levels[i]);
 }
 
+static const char *option_in_source(const SourceQuery *query) {
+    return query->language == IN_WARP
+               ? NULL
+               : format_string(query->arena,
+                               query->language == IN_TRITON ? "ptx_options=\"%s\" at the launch"
+                                                            : "-Xptxas %s for its source file",
+                               query->step->names.items[0]);
+}
+
 static const ArgumentKind option_argument = {
     "OPTION", "-O1, -O2 or --register-usage-level=N, with N from 0 to 10", is_option};
 
@@ -51,5 +60,6 @@ const StepSpec step_ptxas = {
     .apply = set_option,
     .nothing_found = "no kernel is selected",
     .sets_option = true,
+    .in_source = option_in_source,
     .for_tune = propose_options,
 };

@@ -270,16 +270,8 @@ static void apply_remat(Site *site) {
 }
 
 static void advise_remat(Adviser *adviser) {
-    add_idea(
-        adviser,
-        (Idea){AIM_PRESSURE, 50, "remat %u", .most = adviser->peak,
-               .in_source =
-                   {[IN_CUDA] =
-                        "compute addresses and indices where they are used, not once at the top",
-                    [IN_TRITON] = "compute offsets and masks inside the loop, under tl.range(..., "
-                                  "disable_licm=True)",
-                    [IN_WARP] = "compute indices where they are used, not once at the top"},
-               .is_rough = true, .value_action = "recompute"});
+    add_idea(adviser, (Idea){AIM_PRESSURE, 50, "remat %u", .most = adviser->peak, .is_rough = true,
+                             .value_action = "recompute"});
 }
 
 static void propose_remats(Proposer *proposer) {
@@ -296,6 +288,11 @@ const StepSpec step_remat_best = {
     .extent = ON_KERNELS,
     .nothing_found = "nothing that is live at the peak can be recomputed to advantage",
     .effect = EFFECT_OWN_CODE,
+    .source_words = {[IN_CUDA] =
+                         "compute addresses and indices where they are used, not once at the top",
+                     [IN_TRITON] = "compute offsets and masks inside the loop, under tl.range(..., "
+                                   "disable_licm=True)",
+                     [IN_WARP] = "compute indices where they are used, not once at the top"},
     .for_explain = advise_remat,
     .for_tune = propose_remats,
 };

@@ -163,18 +163,22 @@ static const char *step_for(Arena *arena, const RoleBudgets *split) {
     return buffer_string(&step);
 }
 
-static const char *change_in_source(Arena *arena, const RoleBudgets *own,
-                                    const RoleBudgets *split) {
+static const char *roles_in_source(const SourceQuery *query) {
+    Arena *arena = query->arena;
+    RoleBudgets own = role_plan_of(arena, query->kernel).budgets;
+    const Strings *counts = &query->step->names;
     Strings changes = {0};
-    for (uint32_t i = 0; i < own->count; i++)
-        if (own->items[i].count != split->items[i].count)
-            strings_add_once(arena, &changes,
-                             format_string(arena, "%u in place of %u", split->items[i].count,
-                                           own->items[i].count));
+    for (uint32_t i = 0; i < MIN(own.count, counts->count); i++)
+        if (!string_is(counts->items[i], format_string(arena, "%u", own.items[i].count)))
+            strings_add_once(
+                arena, &changes,
+                format_string(arena, "%s in place of %u", counts->items[i], own.items[i].count));
     Buffer text = {.arena = arena};
     VEC_EACH (change, &changes)
         buffer_print(&text, "%s%s", text.length ? ", and " : "setmaxnreg ", *change);
-    return buffer_string(&text);
+    if (query->language == IN_TRITON)
+        buffer_print(&text, ", by the registers given to warp_specialize");
+    return changes.count && query->language != IN_WARP ? buffer_string(&text) : NULL;
 }
 
 static uint32_t registers_moved(const RoleBudgets *own, const RoleBudgets *split) {
@@ -190,14 +194,9 @@ static void advise_roles(Adviser *adviser) {
         return;
     RoleBudgets own = role_plan_of(arena, adviser->kernel).budgets;
     RoleSplits splits = splits_of(arena, adviser->kernel, &adviser->role_needs);
-    VEC_EACH (split, &splits) {
-        const char *change = change_in_source(arena, &own, split);
-        const char *in_triton =
-            format_string(arena, "%s, by the registers given to warp_specialize", change);
+    VEC_EACH (split, &splits)
         add_idea(adviser, (Idea){adviser->hangs ? AIM_LAUNCH : AIM_BOUNDS, 35,
-                                 step_for(arena, split), .distance = registers_moved(&own, split),
-                                 .in_source = {[IN_CUDA] = change, [IN_TRITON] = in_triton}});
-    }
+                                 step_for(arena, split), .distance = registers_moved(&own, split)});
 }
 
 static void propose_roles(Proposer *proposer) {
@@ -223,6 +222,7 @@ const StepSpec step_roles = {
     .extent = ON_KERNELS,
     .nothing_found = "there is no kernel",
     .effect = EFFECT_INSTRUCTION,
+    .in_source = roles_in_source,
     .for_explain = advise_roles,
     .for_tune = propose_roles,
 };

@@ -256,7 +256,6 @@ static void advise_small_angles(Adviser *adviser) {
     if (adviser->costs_stack[CAUSE_TRIG_SLOW_PATH])
         add_idea(adviser,
                  (Idea){AIM_STACK, 10, "assume small-angles",
-                        .in_source[IN_CUDA] = "__builtin_assume(fabs(x) < 100) before sin(x)",
                         .assumption = "every angle is below 105615 (float) or 2^31 (double)"});
 }
 
@@ -267,5 +266,6 @@ const StepSpec step_small_angles = {
     .nothing_found = "there is no trigonometric slow path",
     .effect = EFFECT_NO_LOCAL,
     .is_assumption = true,
+    .source_words = {[IN_CUDA] = "__builtin_assume(fabs(x) < 100) before sin(x)"},
     .for_explain = advise_small_angles,
 };

@@ -46,14 +46,9 @@ static void apply_spill_to_shared(Site *site) {
 }
 
 static void advise_shared_spills(Adviser *adviser) {
-    add_idea(
-        adviser,
-        (Idea){AIM_PRESSURE, 70, "spill to shared", .block = bound_for_shared(adviser),
-               .takes_shared = true, .moves_spills = true,
-               .in_source = {
-                   [IN_CUDA] =
-                       "asm volatile(\".pragma \\\"enable_smem_spilling\\\";\"); in the kernel",
-                   [IN_WARP] = "enable_cuda_smem_spilling=True in @wp.kernel"}});
+    add_idea(adviser,
+             (Idea){AIM_PRESSURE, 70, "spill to shared", .block = bound_for_shared(adviser),
+                    .takes_shared = true, .moves_spills = true});
 }
 
 static void propose_shared_spills(Proposer *proposer) {
@@ -67,6 +62,9 @@ const StepSpec step_spill_to_shared = {
     .extent = ON_KERNELS,
     .nothing_found = "there is no kernel",
     .effect = EFFECT_SHARED_SPILLS,
+    .source_words = {[IN_CUDA] =
+                         "asm volatile(\".pragma \\\"enable_smem_spilling\\\";\"); in the kernel",
+                     [IN_WARP] = "enable_cuda_smem_spilling=True in @wp.kernel"},
     .for_explain = advise_shared_spills,
     .for_tune = propose_shared_spills,
 };

@@ -257,6 +257,21 @@ static void start_and_search(Consultation *work, bool is_alone) {
     measured->session->searches.running--;
 }
 
+// These need no run of ptxas.
+static void add_hunches(Consultation *work) {
+    Arena *arena = work->arena;
+    StartingPoint start = work->start;
+    start.plain = (KernelTrial){.input = work->measured->input, .kernel = work->kernel};
+    start.ptxas = work->report->ptxas;
+    Adviser adviser = gather_ideas(&work->scratch, &start);
+    VEC_EACH (hunch, &adviser.hunches) {
+        work->explanation->source_language = language_name(adviser.language);
+        VEC_PUSH(arena, &work->explanation->worth_timing,
+                 (UntimedStep){string_copy(arena, hunch->step), string_copy(arena, hunch->when),
+                               step_in_source(arena, work->kernel, adviser.language, hunch->step)});
+    }
+}
+
 bool can_advise(const FunctionReport *report) {
     return report->is_kernel &&
            ((report->has_ptxas && report->occupancy) || lacks_registers(report));
@@ -281,10 +296,12 @@ void advise(Arena *arena, const Measured *measured, const Function *kernel,
                 ? "its budgets are for another size of block"
                 : "it is not registers that keep this block from launching";
     else if (is_at_its_best(&work))
-        return;
+        explanation->search_end = SEARCH_COMPLETE;
     else if (deadline > 0 && seconds_now() > deadline)
         explanation->search_end = SEARCH_OUT_OF_TIME;
     else
         start_and_search(&work, is_alone);
+    if (!explanation->not_tried && report->has_ptxas && !report->occupancy->cannot_run)
+        add_hunches(&work);
     arena_free(&work.scratch);
 }

@@ -47,7 +47,7 @@ static bool is_from_triton(Arena *arena, const KernelTrial *plain) {
              slice_contains(source_slice(module->source, module->span), " global_smem[]")));
 }
 
-static SourceLanguage language_of(Arena *arena, const KernelTrial *plain) {
+SourceLanguage language_of(Arena *arena, const KernelTrial *plain) {
     Slice name = slice_of(plain->kernel->name);
     if (slice_ends_with(name, "_cuda_kernel_forward") ||
         slice_ends_with(name, "_cuda_kernel_backward"))

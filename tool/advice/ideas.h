@@ -19,5 +19,8 @@ static inline bool hangs(const StartingPoint *start) {
     return start->roles && start->roles->exceed_pool && !start->roles->are_ignored;
 }
 
+// That the trial's kernel was written in.
+SourceLanguage language_of(Arena *arena, const KernelTrial *plain);
+
 // A level is worth having if it keeps half the occupancy, and nothing but registers bars it.
 Adviser gather_ideas(Arena *arena, const StartingPoint *start);

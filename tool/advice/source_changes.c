@@ -1,5 +1,8 @@
 #include "tool/advice/source_changes.h"
 
+#include "rewrite/script.h"
+#include "rewrite/steps/table.h"
+
 // Those that are absent are 0.
 typedef struct {
     uint32_t threads, blocks, registers;
@@ -79,10 +82,10 @@ static bool needs_bound(const Combination *combination) {
 }
 
 // A kernel may state a bound or a limit on its registers, and not both as its PTX may.
-static void add_bounds(SourceChange *change, SourceBounds before, const Choice *choice) {
+static void add_bounds(SourceChange *change, SourceBounds before, SourceBounds after,
+                       bool keeps_bound, uint32_t blocks) {
     Arena *arena = change->text.arena;
     const Dialect *dialect = change->dialect;
-    SourceBounds after = bounds_after(before, dialect, &choice->combination);
     if (!memcmp(&after, &before, sizeof after))
         return;
     if (!after.threads && !after.registers) {
@@ -91,9 +94,8 @@ static void add_bounds(SourceChange *change, SourceBounds before, const Choice *
     }
     if (after.threads && after.registers) {
         change->is_rough = true;
-        after = needs_bound(&choice->combination)
-                    ? (SourceBounds){after.threads, (uint32_t)choice->blocks, 0}
-                    : (SourceBounds){.registers = after.registers};
+        after = keeps_bound ? (SourceBounds){after.threads, blocks, 0}
+                            : (SourceBounds){.registers = after.registers};
     }
     add_clause(change, bounds_text(arena, dialect, after));
     buffer_print(&change->text, "%s", dialect->where);
@@ -102,6 +104,52 @@ static void add_bounds(SourceChange *change, SourceBounds before, const Choice *
                      after.registers ? dialect->bound_word : dialect->limit_word);
     else if (before.blocks && !after.blocks && dialect == &dialects[IN_CUDA])
         buffer_print(&change->text, ", with no second argument");
+}
+
+const char *step_in_source(Arena *arena, const Function *kernel, SourceLanguage language,
+                           const char *text) {
+    Script script = script_of_steps(arena, &all_steps, &(Strings){&text, 1, 1});
+    const StepSpec *spec = script.items[0].spec;
+    return spec->in_source ? spec->in_source(&(SourceQuery){arena, script.items, kernel, language})
+                           : spec->source_words[language];
+}
+
+static bool changes_bounds(const StepSpec *spec) {
+    return spec->bounds_block || spec->sets_registers || spec->frees_registers ||
+           spec->effect == EFFECT_BLOCKS;
+}
+
+// Triton's source cannot bound a block, or ask for blocks.
+static const char *script_bounds(Arena *arena, const Function *kernel, SourceLanguage language,
+                                 const Script *script, uint32_t blocks) {
+    SourceChange change = {{.arena = arena}, &dialects[language], false};
+    SourceBounds before = bounds_of(kernel, change.dialect), after = before;
+    bool keeps_bound = false;
+    VEC_EACH (step, script) {
+        keeps_bound |= step->spec->sizes_by_block || step->spec->bounds_block;
+        if (step->spec->frees_registers)
+            after.blocks = after.registers = 0;
+        else if (step->spec->sets_registers)
+            after.registers = step->count;
+        else if (change.dialect->threads && step->spec->bounds_block)
+            after.threads = step->count;
+        else if (change.dialect->threads && step->spec->effect == EFFECT_BLOCKS)
+            after.blocks = step->count;
+    }
+    add_bounds(&change, before, after, keeps_bound, blocks);
+    return change.text.length ? buffer_string(&change.text) : NULL;
+}
+
+Strings steps_in_source(Arena *arena, const Function *kernel, SourceLanguage language,
+                        const Strings *steps, uint32_t blocks) {
+    Script script = script_of_steps(arena, &all_steps, steps);
+    const char *bounds = script_bounds(arena, kernel, language, &script, blocks);
+    Strings changes = {0};
+    VEC_EACH (step, &script)
+        VEC_PUSH(arena, &changes,
+                 changes_bounds(step->spec) ? bounds
+                                            : step_in_source(arena, kernel, language, step->text));
+    return changes;
 }
 
 static bool is_bound(const Idea *idea) {
@@ -117,14 +165,18 @@ const char *choice_in_source(Arena *arena, const Function *kernel, SourceLanguag
         add_clause(&change, format_string(arena, "num_warps=%u",
                                           combination_block(combination) / WARP_THREADS));
     VEC_EACH (part, combination) {
-        const char *words = part->idea->in_source[language];
+        const char *words = part->idea->step
+                                ? step_in_source(arena, kernel, language, step_of_part(arena, part))
+                                : NULL;
         change.is_rough |= words && part->idea->is_rough;
         if (words)
             add_clause(&change, words);
         else if (!is_bound(part->idea))
             VEC_PUSH(arena, &lacking, step_of_part(arena, part));
     }
-    add_bounds(&change, bounds_of(kernel, change.dialect), choice);
+    SourceBounds before = bounds_of(kernel, change.dialect);
+    add_bounds(&change, before, bounds_after(before, change.dialect, combination),
+               needs_bound(combination), (uint32_t)choice->blocks);
     if (!change.text.length)
         return NULL;
     VEC_EACH (step, &lacking)

@@ -35,6 +35,15 @@ static json_t *bound_effect_to_json(const BoundEffect *effect) {
                      "without", resources_to_json(&effect->without));
 }
 
+static json_t *untimed_to_json(const Explanation *explanation) {
+    json_t *array = json_array();
+    VEC_EACH (item, &explanation->worth_timing)
+        json_array_append_new(array, json_pack("{s:o, s:o, s:o}", "step", json_text(item->step),
+                                               "when", json_text(item->when), "in_source",
+                                               json_text(item->in_source)));
+    return array;
+}
+
 void add_advice_json(json_t *function, const Explanation *explanation) {
     static const char *const reasons[] = {
         [SEARCH_OUT_OF_RUNS] = "runs", [SEARCH_OUT_OF_TIME] = "budget"};
@@ -45,6 +54,7 @@ void add_advice_json(json_t *function, const Explanation *explanation) {
     json_object_set_new(function, "search_cut_short", json_text(reasons[explanation->search_end]));
     json_object_set_new(function, "advice", advice);
     json_object_set_new(function, "advice_refused", json_text(explanation->refusal));
+    json_object_set_new(function, "worth_timing", untimed_to_json(explanation));
     json_object_set_new(function, "source_language", json_text(explanation->source_language));
     json_object_set_new(function, "bounds_only", advice_to_json(explanation->bounds_only));
     json_object_set_new(function, "bound_effect", bound_effect_to_json(explanation->bound_effect));

@@ -15,6 +15,13 @@ static json_t *real_if(bool is_known, double value) {
     return is_known ? json_real(value) : json_null();
 }
 
+static json_t *source_changes_to_json(const VariantReport *variant) {
+    json_t *array = json_array();
+    VEC_EACH (change, &variant->in_source)
+        json_array_append_new(array, json_text(*change));
+    return array;
+}
+
 static json_t *variant_to_json(const VariantReport *variant) {
     static const char *const paces[] = {"none", "faster", "slower"};
     bool is_ok = variant->status == VARIANT_OK;
@@ -24,6 +31,7 @@ static json_t *variant_to_json(const VariantReport *variant) {
     } fields[] = {
         {"name", json_text(variant->name)},
         {"steps", json_texts(&variant->steps)},
+        {"in_source", source_changes_to_json(variant)},
         {"status", json_string(variant_status_name(variant->status))},
         {"microseconds", real_if(is_ok, variant->microseconds.median)},
         {"low", real_if(is_ok, variant->microseconds.low)},
@@ -94,6 +102,7 @@ static void add_search(json_t *document, const TimingReport *report) {
                             ? json_null()
                             : variant_to_json(variant_of(report, report->best_of_flags)));
     json_object_set_new(document, "ptx_hash", json_text(report->fingerprint));
+    json_object_set_new(document, "source_language", json_text(report->source_language));
     json_object_set_new(document, "limit", json_text(report->limit));
     json_object_set_new(document, "program_run", program_run_to_json(&report->program_run));
     json_object_set_new(document, "search", search_to_json(report->search));

@@ -29,6 +29,13 @@ typedef struct {
     VEC(AdvisedValues) values; // by action, the largest groups first
 } Advice;
 
+// A step that was neither applied nor timed.
+typedef struct {
+    const char *step;
+    const char *when;      // it pays; completes "if ..."
+    const char *in_source; // or NULL
+} UntimedStep;
+
 // A kernel's .minnctapersm, .maxnreg or -maxrregcount, and ptxas's figures with and without it.
 typedef struct {
     const char *in_source; // "__launch_bounds__(128, 1)"

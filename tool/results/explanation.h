@@ -55,8 +55,9 @@ typedef struct Explanation {
     SearchEnd search_end;
     VEC(Advice) advice;        // those that no other beats
     const Advice *bounds_only; // the best that changes nothing else, if another beats it; or NULL
+    VEC(UntimedStep) worth_timing;
     const BoundEffect *bound_effect; // NULL unless a trial shows that they matter
-    const char *source_language;     // of the advice's words; NULL with no search
+    const char *source_language;     // of the advice's words; NULL if there are none
     const Reassembly *reassembly;    // NULL unless rewrites were tried, and machine code ships
 
     MachinePeak machine_peak;

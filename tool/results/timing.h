@@ -21,6 +21,7 @@ typedef enum { PACE_SAME, PACE_FASTER, PACE_SLOWER } Pace;
 typedef struct {
     const char *name;
     Strings steps;
+    Strings in_source;       // for each of a finalist's steps, the same change there, or NULL
     const char *ptxas_flag;  // the options of its `ptxas` steps, with spaces between; or NULL
     const char *passed_over; // why those keep it from being the best; or NULL
     bool has_guards;         // with those, its module needed pins or held registers
@@ -117,10 +118,10 @@ typedef struct {
     const SearchSummary *search;
     uint32_t best, best_of_flags; // among the variants; the second may be NONE
     uint32_t best_plain;          // the best with no option of ptxas
-    bool is_tritons;
-    const char *glob;        // that selects it in a script
-    const char *fingerprint; // if that is not enough to tell it from others; else NULL
-    const char *limit;       // what plainly keeps it from being faster, or NULL
+    const char *source_language;  // as in an Explanation
+    const char *glob;             // that selects it in a script
+    const char *fingerprint;      // if that is not enough to tell it from others; else NULL
+    const char *limit;            // what plainly keeps it from being faster, or NULL
     ProgramRun program_run;
 } TimingReport;
 

@@ -1,6 +1,5 @@
 #include "tool/views/timing_view.h"
 
-#include "tool/toolchain/ptxas_options.h"
 #include "tool/views/labels.h"
 #include "tool/views/table.h"
 #include "tool/views/views.h"
@@ -116,21 +115,25 @@ static double tuned_speedup(const TimingReport *report) {
                                                    : overall_speedup(report, report->best);
 }
 
-const char *options_in_build(Arena *arena, const TimingReport *report) {
+void print_source_changes(Terminal *terminal, const TimingReport *report, int indent) {
     const VariantReport *best = variant_of(report, report->best);
-    if (!best->ptxas_flag)
-        return NULL;
-    Strings options = option_words(arena, slice_of(best->ptxas_flag));
-    return format_string(
-        arena, "%s%s",
-        report->is_tritons
-            ? format_string(arena, "In Triton, that option is ptx_options=\"%s\" at the launch",
-                            best->ptxas_flag)
-            : format_string(arena, "In the build, that option is %s for its source file",
-                            options_text(arena, &options, "-Xptxas ")),
-        best->has_guards
-            ? "; but only as a step is it sure to keep the module's last bits and launches"
-            : "");
+    Strings shown = {0};
+    for (uint32_t i = 0; i < best->in_source.count; i++) {
+        const char *words = best->in_source.items[i];
+        strings_add_once(terminal->arena, &shown,
+                         words ? words
+                               : format_string(terminal->arena, "`%s` has no form in the source",
+                                               best->steps.items[i]));
+    }
+    if (shown.count)
+        terminal_paragraph(terminal, PLAIN, indent,
+                           "The like in %s, which was not timed:", report->source_language);
+    VEC_EACH (words, &shown)
+        terminal_paragraph(terminal, PLAIN, indent + 2, "%s", *words);
+    if (best->has_guards)
+        terminal_paragraph(terminal, PLAIN, indent,
+                           "Only as a step is %s sure to keep the module's last bits and launches.",
+                           best->ptxas_flag);
 }
 
 static void print_verdict(Terminal *terminal, const TimingReport *report) {
@@ -151,8 +154,7 @@ static void print_verdict(Terminal *terminal, const TimingReport *report) {
         terminal_paragraph(terminal, GREEN, 0, "%.2fx as fast with:", tuned_speedup(report));
     VEC_EACH (step, &best->steps)
         terminal_paragraph(terminal, BOLD, 2, "%s", *step);
-    if (best->ptxas_flag)
-        terminal_paragraph(terminal, PLAIN, 0, "%s.", options_in_build(terminal->arena, report));
+    print_source_changes(terminal, report, 0);
     if (!report->best && report->limit)
         terminal_paragraph(terminal, PLAIN, 0, "What limits it: %s.", report->limit);
 }

@@ -21,5 +21,5 @@ Slice program_script(Arena *arena, const ProgramTuning *tuning, int64_t dynamic_
 // capture_view.c
 void print_capture(Terminal *terminal, const CaptureReport *report);
 
-// How to give ptxas the best variant's options without ptxlive; NULL if it has none.
-const char *options_in_build(Arena *arena, const TimingReport *report);
+// How to have the best variant without ptxlive.
+void print_source_changes(Terminal *terminal, const TimingReport *report, int indent);

@@ -97,12 +97,12 @@ static void print_remarks(Terminal *terminal, const TunedKernel *kernel) {
     Arena *arena = terminal->arena;
     bool is_faster = kernel->outcome == TUNED_FASTER;
     const char *passed_over = is_faster ? passed_over_text(arena, kernel->timing) : NULL;
-    const char *in_build = is_faster ? options_in_build(arena, kernel->timing) : NULL;
     if (passed_over)
         terminal_paragraph(terminal, PLAIN, 2, "%s.", passed_over);
-    if (in_build)
-        terminal_paragraph(terminal, PLAIN, 2, "%s.", in_build);
-    else if (kernel->module_options && kernel->with_options.after > 0)
+    if (is_faster)
+        print_source_changes(terminal, kernel->timing, 2);
+    bool has_option = is_faster && variant_of(kernel->timing, kernel->timing->best)->ptxas_flag;
+    if (!has_option && kernel->module_options && kernel->with_options.after > 0)
         terminal_paragraph(terminal, PLAIN, 2,
                            "Its module gets %s for another kernel, and it goes from %s.",
                            kernel->module_options, change_text(arena, kernel->with_options));

@@ -131,6 +131,18 @@ static void propose_prefetches(Proposer *proposer) {
                                depths[i]);
 }
 
+static const char *prefetch_in_source(const SourceQuery *query) {
+    uint32_t depth = query->step->count;
+    if (query->language == IN_TRITON)
+        return format_string(query->arena, "loop over tl.range(..., num_stages=%u)", depth + 1);
+    return format_string(
+        query->arena,
+        step_has(query->step, "grouped")
+            ? "load the values of %u iteration%s into variables, and only then use them"
+            : "load each value %u iteration%s before the one that uses it, into variables",
+        depth, plural(depth));
+}
+
 const StepSpec step_prefetch = {
     .form = "prefetch N [grouped|overlapped] [barrier] [at PLACE]",
     .largest = 64,
@@ -139,5 +151,6 @@ const StepSpec step_prefetch = {
     .nothing_found = "there is no such loop with a global or texture load",
     .effect = EFFECT_BATCH,
     .multiplies_code = true,
+    .in_source = prefetch_in_source,
     .for_tune = propose_prefetches,
 };

@@ -63,7 +63,7 @@ CandidateBuild plan_build(Arena *arena, const CandidateTerms *terms, const Candi
     if (candidate->moves.count && !candidate->needs_block && lacks_bound && terms->may_bound)
         build.bounded = variant_for(arena, terms, &candidate->moves, true);
 
-    Script script = script_of_steps(arena, &build.variant->report.steps);
+    Script script = script_of_steps(arena, &all_steps, &build.variant->report.steps);
     Strings options = {0};
     VEC_EACH (step, &script) {
         build.sets_registers |= step->spec->sets_registers;

@@ -77,7 +77,8 @@ static void time_finalists_here(KernelTuner *tuner, Replayer *replayer) {
 static void name_for_script(const TimedKernel *kernel, TimingReport *report) {
     Arena *arena = kernel->session->arena;
     bool is_numbas = has_numba_counter(report->kernel);
-    bool is_ambiguous = is_numbas || (!kernel->job->inputs.count && report->is_tritons);
+    bool is_ambiguous =
+        is_numbas || (!kernel->job->inputs.count && triton_version(arena, kernel->subject->input));
     report->glob = is_numbas ? kernel_label(kernel) : glob_for_any_path(arena, report->kernel);
     VEC_EACH (other, &kernel->tour->workload->profile.kernels)
         is_ambiguous |=
@@ -90,7 +91,6 @@ static void name_for_script(const TimedKernel *kernel, TimingReport *report) {
 bool tuner_start(KernelTuner *tuner) {
     const TimedKernel *kernel = &tuner->kernel;
     tuner->report = timing_report_for(kernel);
-    tuner->report.is_tritons = triton_version(kernel->session->arena, kernel->subject->input);
     name_for_script(kernel, &tuner->report);
     if (!check_given_bounds(tuner) || !check_given_steps(tuner))
         return false;

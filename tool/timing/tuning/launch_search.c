@@ -1,5 +1,6 @@
 #include "tool/timing/tuning/launch_search.h"
 
+#include "tool/advice/source_changes.h"
 #include "tool/measure/isolate.h"
 #include "tool/timing/rounds.h"
 #include "tool/timing/tuning/limits.h"
@@ -75,6 +76,16 @@ static bool needs_advice(const CandidateTerms *terms, const TimedVariant *start)
            resident_blocks(terms, &leanest) > resident_blocks(terms, start);
 }
 
+static void add_source_changes(Arena *arena, const CandidateTerms *terms, const Variants *variants,
+                               TimingReport *report) {
+    SourceLanguage language = language_of(arena, &terms->plain);
+    report->source_language = language_name(language);
+    VEC_EACH (variant, variants)
+        (*variant)->report.in_source =
+            steps_in_source(arena, terms->subject->kernel, language, &(*variant)->report.steps,
+                            (uint32_t)resident_blocks(terms, *variant));
+}
+
 // A short kernel soon has all the rounds that are of use.
 static double seconds_for_finalists(double budget, double run_seconds) {
     enum { PLENTY_OF_RUNS = 800, FEW_RUNS = 40 };
@@ -108,6 +119,7 @@ void search_at_launch(KernelTuner *tuner, Replayer *replayer) {
         run_trials(&trials, &moves, needs_advice(&trials.terms, start), finalists);
         if (time_finalists(&trials, finalists, final_seconds, &tuner->finalists)) {
             Variants variants = variants_of(arena, &tuner->finalists);
+            add_source_changes(arena, &trials.terms, &variants, report);
             add_timing(replayer, &variants, report);
         }
     }

@@ -95,14 +95,6 @@ static void survey(Proposer *proposer) {
     add_places(proposer, &loops);
 }
 
-Script script_of_steps(Arena *arena, const Strings *steps) {
-    Script script = {0};
-    VEC_EACH (step, steps)
-        script_parse(arena, &all_steps, "tune", slice_of(*step), &script,
-                     &(Diagnostics){.arena = arena});
-    return script;
-}
-
 static bool is_overruled(const Move *move, const Script *given) {
     VEC_EACH (step, given)
         if (move->slot > SLOT_LIMIT && step->spec->sets_option &&

@@ -29,8 +29,5 @@ Moves moves_for(Proposer proposer, const Script *given, bool may_bound);
 // The part of its speed-up that a recipe must be ahead by, for its steps to earn their place.
 double recipe_cost(Recipe recipe);
 
-// The steps must be well-formed.
-Script script_of_steps(Arena *arena, const Strings *steps);
-
 // Appends a recipe's steps, and says whether they need a block bound before them.
 bool add_recipe_steps(Arena *arena, const Moves *moves, Recipe recipe, Strings *steps);

@@ -169,6 +169,17 @@ static void print_front(Terminal *terminal, const Explanation *explanation) {
         print_how(terminal, explanation, shown.items[i], i + 1);
 }
 
+static void print_untimed(Terminal *terminal, const Explanation *explanation) {
+    terminal_newline(terminal);
+    terminal_paragraph(terminal, BOLD, 0, "For `tune` to time (these were not tried)");
+    VEC_EACH (item, &explanation->worth_timing) {
+        terminal_paragraph(terminal, PLAIN, 2, "`%s`, if %s", item->step, item->when);
+        if (item->in_source)
+            terminal_paragraph(terminal, PLAIN, DETAIL_INDENT, "in %s: %s",
+                               explanation->source_language, item->in_source);
+    }
+}
+
 void print_advice(Terminal *terminal, const Explanation *explanation) {
     uint32_t tried = explanation->rewrites_tried;
     terminal_newline(terminal);
@@ -180,7 +191,7 @@ void print_advice(Terminal *terminal, const Explanation *explanation) {
         terminal_paragraph(terminal, YELLOW, 0, "A gain was found, but `rewrite` would fail: %s",
                            explanation->refusal);
     else if (explanation->search_end == SEARCH_COMPLETE && !tried)
-        terminal_paragraph(terminal, PLAIN, 0, "No rewrite fits this kernel.");
+        terminal_paragraph(terminal, PLAIN, 0, "No rewrite would save registers or stack here.");
     else if (explanation->search_end != SEARCH_OUT_OF_TIME)
         terminal_paragraph(terminal, PLAIN, 0, "Tried %u rewrite%s, with no gain worth having.",
                            tried, plural(tried));
@@ -195,4 +206,6 @@ void print_advice(Terminal *terminal, const Explanation *explanation) {
                            tried);
     if (explanation->reassembly && explanation->reassembly->reason)
         print_reassembly(terminal, "The PTX, as it is assembled here,", explanation->reassembly);
+    if (explanation->worth_timing.count)
+        print_untimed(terminal, explanation);
 }

@@ -108,7 +108,8 @@ function searchSummary(closeup) {
     return `A gain was found, but rewrite would fail: ${closeup.advice_refused}`;
   }
   if (cut) return ending;
-  return tried ? `Tried ${rewrites}, with no gain worth having.` : "No rewrite fits this kernel.";
+  if (!tried) return "No rewrite would save registers or stack here.";
+  return `Tried ${rewrites}, with no gain worth having.`;
 }
 
 /** @param {NonNullable<import("./data.js").Closeup["bound_effect"]>} effect */
