@@ -108,12 +108,20 @@ typedef struct {
     uint32_t size; // that number; one of a family is tried first, and its neighbours if it gains
 } Move;
 
+// What the launch that is timed shares with most of those that it stands for, in another run too.
+typedef struct {
+    Slice arguments;            // its parameters' bytes, end to end; empty if they are not known
+    const bool *arguments_stay; // by byte
+    bool block_stays, grid_stays;
+} Steady;
+
 // The launch that is timed.
 typedef struct {
     uint32_t grid[3], block[3];
     double microseconds; // in the program's own run; negative if that is not known
     uint32_t sms;
     bool is_cooperative;
+    Steady steady;
 } TunedLaunch;
 
 // The figures are over the kernel and all that it calls.

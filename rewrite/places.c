@@ -32,13 +32,27 @@ static Runs find_lines(const Site *site, uint32_t from, uint32_t to) {
     return runs_of(site, marks);
 }
 
+// A label's copy in a specialised body comes after it, and has its name behind a stem.
+static bool is_copy_of(const Site *site, const Label *label, const Label *original) {
+    Slice name = function_text(site->function, label->name),
+          own = function_text(site->function, original->name);
+    return draft_origin(site->draft, label->name.begin) ==
+               draft_origin(site->draft, original->name.begin) &&
+           name.length > own.length &&
+           slice_equals(slice_from(name, name.length - own.length), own);
+}
+
 // A label by its name, or by its line.
 static Runs find_labels(const Site *site, Place place) {
     const Function *function = site->function;
+    const Label *original = NULL;
     Runs runs = {0};
     VEC_EACH (label, &function->labels) {
-        bool named = place.name ? slice_is(function_text(function, label->name), place.name)
-                                : draft_origin(site->draft, label->name.begin) == place.line;
+        if (place.name && slice_is(function_text(function, label->name), place.name))
+            original = label;
+        bool named = place.name
+                         ? original && (label == original || is_copy_of(site, label, original))
+                         : draft_origin(site->draft, label->name.begin) == place.line;
         uint32_t next = label->instruction;
         // A label means the user's own instruction, not what a step has put in front of it.
         while (named && next + 1 < function->code.count &&

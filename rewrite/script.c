@@ -10,7 +10,9 @@ typedef struct {
     const Words *words;
     uint32_t next; // the word to match
     Step step;
-    const char *wanted; // after a mismatch
+    const char *wanted;           // after a mismatch
+    const ArgumentKind *refusing; // the latest of the step's own that did not accept a word
+    uint32_t refused;             // that word
 } FormMatch;
 
 bool is_ptx_name(const char *word) {
@@ -71,8 +73,11 @@ static bool match_argument(FormMatch *match, Slice part, Slice word) {
     const ArgumentKind *own = own_argument(step->spec, part);
     if (own) {
         match->wanted = own->wanted;
-        if (!own->accepts(unquote(arena, word)))
+        if (!own->accepts(unquote(arena, word))) {
+            match->refusing = own;
+            match->refused = match->next;
             return false;
+        }
         VEC_PUSH(arena, &step->names, unquote(arena, word));
         return true;
     }
@@ -118,8 +123,11 @@ static bool match_form(FormMatch *match) {
             return false;
         if (!closes)
             slice_skip_past(&rest, "]");
+        rest = slice_trim(rest);
     }
-    if (!could_go_on)
+    if (match->refusing && match->refused == match->next)
+        match->wanted = match->refusing->wanted;
+    else if (!could_go_on)
         match->wanted = "the end of the step";
     return match->next == match->words->count;
 }

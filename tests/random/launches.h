@@ -14,7 +14,30 @@ typedef struct {
     uint32_t distance; // in words, at most 3
 } TestLaunch;
 
-static inline uint32_t shape_threads(const TestLaunch *shape) {
+typedef struct {
+    const TestLaunch *items;
+    uint32_t count;
+} TestLaunches;
+
+// With partial warps, several dimensions, and each size that a script's `block` may allow.
+static inline TestLaunches gpu_launches(void) {
+    static const TestLaunch shapes[] = {{{4, 5, 3}, 13, 1},  {{16, 4, 1}, 0, 0},
+                                        {{36, 1, 1}, 1, 2},  {{128, 1, 1}, 6, 0},
+                                        {{32, 2, 4}, 21, 3}, {{LARGEST_BLOCK, 1, 1}, 3, 1}};
+    return (TestLaunches){shapes, COUNT_OF(shapes)};
+}
+
+// The last is as large as the smallest bound, so that it fills the shared memory.
+static inline TestLaunches interpreted_launches(void) {
+    static const TestLaunch shapes[] = {{{2, 2, 2}, 5, 1},
+                                        {{4, 1, 1}, 0, 0},
+                                        {{2, 2, 1}, 1, 2},
+                                        {{4, 1, 1}, 9, 0},
+                                        {{16, 2, 2}, 2, 3}};
+    return (TestLaunches){shapes, COUNT_OF(shapes)};
+}
+
+static inline uint32_t test_threads(const TestLaunch *shape) {
     return shape->block[0] * shape->block[1] * shape->block[2];
 }
 

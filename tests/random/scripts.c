@@ -110,7 +110,8 @@ typedef struct {
     const Specimen *specimen;
     Random *random;
     DrawnStep step;
-    uint32_t anchor; // the instruction that the step's places lie near
+    uint32_t anchor;          // the instruction that the step's places lie near
+    const TestLaunch *launch; // that the step's values and sizes are those of
 } Drawing;
 
 static void add_piece(Drawing *drawing, const char *text, uint32_t instruction, Naming naming) {
@@ -139,6 +140,13 @@ static uint32_t draw_near(Drawing *drawing, int32_t low, int32_t high) {
     return (uint32_t)MIN(MAX(at, 0), (int64_t)spot_count(drawing->specimen) - 1);
 }
 
+static void draw_sizes(Drawing *drawing) {
+    bool is_block = strstr(VEC_LAST(&drawing->step.pieces).text, "block");
+    const uint32_t *sizes = is_block ? drawing->launch->block : (const uint32_t[]){1, 1, 1};
+    add_word(drawing,
+             slice_of(format_string(drawing->arena, "%u,%u,%u", sizes[0], sizes[1], sizes[2])));
+}
+
 static void draw_argument(Drawing *drawing, Slice part) {
     static const int32_t lengths[] = {0, 0, 0, 0, 1, 2, 4, 40}, reaches[] = {4, 8, 8, 24};
     static const Naming namings[] = {BY_LINE, BY_LINE, BY_LABEL, BY_SOURCE_LINE};
@@ -151,6 +159,10 @@ static void draw_argument(Drawing *drawing, Slice part) {
         add_piece(drawing, " ", drawing->anchor, naming);
         if (length)
             add_piece(drawing, "..", draw_near(drawing, length, length), naming);
+    } else if (slice_starts_with(part, "P[")) {
+        add_word(drawing, slice_of(format_string(drawing->arena, "4=%u", drawing->launch->trips)));
+    } else if (slice_is(part, "X,Y,Z")) {
+        draw_sizes(drawing);
     } else if (slice_starts_with(part, "REG")) {
         do
             add_piece(drawing, " ", draw_near(drawing, -reach, reach), BY_RESULT);
@@ -170,15 +182,16 @@ static Slice draw_keyword(Random *random, Slice choices) {
     return chosen;
 }
 
-static DrawnStep draw_step(Arena *arena, const Specimen *specimen, const StepSpec *spec,
-                           Random *random) {
+static DrawnStep draw_step(Arena *arena, const Specimen *specimen, const TestLaunch *launch,
+                           const StepSpec *spec, Random *random) {
     Drawing drawing = {
-        arena, specimen, random, {.spec = spec}, random_below(random, spot_count(specimen))};
+        arena, specimen, random, {.spec = spec}, random_below(random, spot_count(specimen)),
+        launch};
     Slice rest = slice_of(spec->form);
     for (Slice part; slice_next(&rest, ' ', &part);) {
         bool opens = slice_starts_with(part, "["), closes = slice_ends_with(part, "]");
         part = (Slice){part.data + opens, part.length - opens - closes};
-        if (opens && random_below(random, 5) < 3) {
+        if (opens && random_below(random, 5) < (strstr(spec->form, "X,Y,Z") ? 1 : 3)) {
             if (!closes)
                 slice_skip_past(&rest, "]");
             rest = slice_trim(rest);
@@ -218,12 +231,12 @@ static const StepSpec *block_step(void) {
 }
 
 // Adds a step of this kind, if a few tries find one that is applied or ends in a fault.
-static bool extend(Arena *arena, Experiment *experiment, const StepSpec *spec, Leniency leniency,
-                   Random *random, bool *edits_code) {
+static bool extend(Arena *arena, Experiment *experiment, const TestLaunch *launch,
+                   const StepSpec *spec, Leniency leniency, Random *random, bool *edits_code) {
     DrawnSteps *steps = &experiment->steps;
     uint32_t tries = strpbrk(spec->form, "NPR") ? 3 : !has_step(steps, spec);
     for (uint32_t i = 0; i < tries; i++) {
-        VEC_PUSH(arena, steps, draw_step(arena, &experiment->specimen, spec, random));
+        VEC_PUSH(arena, steps, draw_step(arena, &experiment->specimen, launch, spec, random));
         Arena scratch = {0};
         bool succeeded;
         Application application = try_steps(&scratch, experiment, leniency, &succeeded);
@@ -236,19 +249,21 @@ static bool extend(Arena *arena, Experiment *experiment, const StepSpec *spec, L
     return false;
 }
 
-DrawnSteps draw_steps(Arena *arena, const Specimen *specimen, const StepSpec *favourite,
-                      Leniency leniency, Random *random) {
+DrawnSteps draw_steps(Arena *arena, const Specimen *specimen, TestLaunches launches,
+                      const StepSpec *favourite, Leniency leniency, Random *random) {
     enum { MOST_KINDS = 24 };
     Experiment experiment = {*specimen, {0}};
     DrawnSteps *steps = &experiment.steps;
+    const TestLaunch *launch = &launches.items[random_below(random, launches.count)];
     if (random_below(random, 2)) // The steps that take shared memory need a bound.
-        VEC_PUSH(arena, steps, draw_step(arena, specimen, block_step(), random));
+        VEC_PUSH(arena, steps, draw_step(arena, specimen, launch, block_step(), random));
     uint32_t wanted = steps->count + 1 + random_below(random, 3);
     bool edits_code = false;
-    if (favourite && !extend(arena, &experiment, favourite, leniency, random, &edits_code))
+    if (favourite && !extend(arena, &experiment, launch, favourite, leniency, random, &edits_code))
         return (DrawnSteps){0};
     for (uint32_t kind = 0; kind < MOST_KINDS && (steps->count < wanted || !edits_code); kind++)
-        extend(arena, &experiment, draw_spec(specimen, random), leniency, random, &edits_code);
+        extend(arena, &experiment, launch, draw_spec(specimen, random), leniency, random,
+               &edits_code);
     return *steps;
 }
 

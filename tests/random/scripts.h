@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rewrite/rewriter.h"
+#include "tests/random/launches.h"
 #include "tests/random/specimen.h"
 
 // How an argument names an instruction.
@@ -38,8 +39,8 @@ typedef struct {
 
 // A few steps that are applied, or that end in a fault. Every assumption among them is true.
 // They hold the `favourite`, if there is one, or else there are none.
-DrawnSteps draw_steps(Arena *arena, const Specimen *specimen, const StepSpec *favourite,
-                      Leniency leniency, Random *random);
+DrawnSteps draw_steps(Arena *arena, const Specimen *specimen, TestLaunches launches,
+                      const StepSpec *favourite, Leniency leniency, Random *random);
 
 // The same steps for another version of the kernel, as far as their instructions are still there.
 DrawnSteps carry_steps(Arena *arena, const Experiment *from, const Specimen *to, Random *random);

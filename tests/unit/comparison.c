@@ -33,7 +33,7 @@ static bool access_words(void *context, uint64_t address, void *data, uint32_t b
 
 static const char *launch(Arena *arena, const Function *kernel, const TestLaunch *shape,
                           GlobalWords *memory) {
-    uint32_t words = shape_threads(shape) * WORDS_PER_THREAD;
+    uint32_t words = test_threads(shape) * WORDS_PER_THREAD;
     *memory = (GlobalWords){ARENA_ARRAY(arena, uint32_t, words), words,
                             ARENA_ARRAY(arena, uint64_t, (INPUT_WORDS + words) / 64)};
     for (uint32_t i = 0; i < words; i++)

@@ -15,16 +15,9 @@ typedef struct {
     uint32_t kernels_made;
 } Fuzzer;
 
-static uint32_t setting(const char *name, uint32_t usual) {
-    int64_t number;
-    const char *text = getenv(name);
-    return text && slice_to_number(slice_of(text), 0, INT32_MAX, &number) ? (uint32_t)number
-                                                                          : usual;
-}
-
 static void fuzzer_init(Fuzzer *fuzzer, Leniency leniency) {
     *fuzzer = (Fuzzer){.leniency = leniency};
-    fuzzer->generator = generator_new(&fuzzer->arena, setting("SEED", 1), (Target){90, 0});
+    fuzzer->generator = generator_new(&fuzzer->arena, test_setting("SEED", 1), (Target){90, 0});
 }
 
 // The next PTX kernel, with a script that has this step, or with no script if it does not apply.
@@ -38,23 +31,20 @@ static Experiment next_experiment(Arena *arena, Fuzzer *fuzzer, const StepSpec *
     diagnostics_flush(&diagnostics, stderr, false);
     assert_non_null(specimen.file);
     Random random = {hash_mix(fuzzer->generator.seed, specimen.number)};
-    return (Experiment){specimen, draw_steps(arena, &specimen, spec, fuzzer->leniency, &random)};
+    return (Experiment){specimen, draw_steps(arena, &specimen, interpreted_launches(), spec,
+                                             fuzzer->leniency, &random)};
 }
 
 // NULL if it does none.
 static const char *harm_of(Arena *arena, const Experiment *experiment, Leniency leniency) {
-    // One block in 16 is as large as the smallest bound, so that it fills the shared memory.
-    static const TestLaunch shapes[] = {{{2, 2, 2}, 5, 1},
-                                        {{4, 1, 1}, 0, 0},
-                                        {{2, 2, 1}, 1, 2},
-                                        {{4, 1, 1}, 9, 0},
-                                        {{16, 2, 2}, 2, 3}};
+    TestLaunches shapes = interpreted_launches();
     Application application = apply_steps(arena, experiment, leniency);
     const char *harm = application.fault;
-    size_t count = COUNT_OF(shapes) - (experiment->specimen.derivation.lines.count % 16 != 0);
+    // One kernel in 16 gets the largest block.
+    size_t count = shapes.count - (experiment->specimen.derivation.lines.count % 16 != 0);
     for (size_t i = 0; !harm && application.edits_code && i < count; i++)
-        harm =
-            compare_versions(arena, experiment->specimen.file, application.draft.file, &shapes[i]);
+        harm = compare_versions(arena, experiment->specimen.file, application.draft.file,
+                                &shapes.items[i]);
     return harm;
 }
 
@@ -102,7 +92,7 @@ static void every_step_keeps_what_a_kernel_does(void **state) {
         if (all_steps.items[i]->apply && !all_steps.items[i]->sets_option &&
             !needs_warpgroups(all_steps.items[i]) &&
             (!only || slice_starts_with(slice_of(all_steps.items[i]->form), only)))
-            try_step(&fuzzer, all_steps.items[i], setting("REWRITES", 12));
+            try_step(&fuzzer, all_steps.items[i], test_setting("REWRITES", 12));
     arena_free(&fuzzer.arena);
 }
 

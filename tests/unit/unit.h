@@ -31,3 +31,6 @@ const PtxFile *parse_or_fail(Arena *arena, const char *text);
 
 // The last function of the first module.
 const Function *last_function(const PtxFile *file);
+
+// A number from the environment, such as SEED or REWRITES.
+uint32_t test_setting(const char *name, uint32_t usual);

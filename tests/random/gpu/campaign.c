@@ -18,7 +18,8 @@ Experiment campaign_experiment(Arena *arena, const Campaign *campaign, const Spe
                                uint32_t script) {
     Random random = {
         hash_mix(hash_mix(2, campaign->generator.seed), pair_key(specimen->number, script))};
-    return (Experiment){*specimen, draw_steps(arena, specimen, NULL, ALLOW_ANY_FUSION, &random)};
+    return (Experiment){
+        *specimen, draw_steps(arena, specimen, gpu_launches(), NULL, ALLOW_ANY_FUSION, &random)};
 }
 
 static bool wants_more(Campaign *campaign) {

@@ -8,11 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// With partial warps, several dimensions, and each size that a script's `block` may allow.
-static const TestLaunch shapes[SHAPE_COUNT] = {{{4, 5, 3}, 13, 1},  {{16, 4, 1}, 0, 0},
-                                               {{36, 1, 1}, 1, 2},  {{128, 1, 1}, 6, 0},
-                                               {{32, 2, 4}, 21, 3}, {{LARGEST_BLOCK, 1, 1}, 3, 1}};
-
 enum { OUTPUT_WORDS = 2 * LARGEST_BLOCK * WORDS_PER_THREAD };
 
 typedef struct {
@@ -79,17 +74,17 @@ static bool load_cubin(LaunchServer *server, const LaunchOrder *request) {
 static uint32_t words_before(uint32_t launch) {
     uint32_t threads = 0;
     for (uint32_t i = 0; i < launch; i++)
-        threads += shape_threads(&shapes[i]);
+        threads += test_threads(&gpu_launches().items[i]);
     return threads * WORDS_PER_THREAD;
 }
 
 static bool launch(LaunchServer *server, void *kernel, uint32_t index, uint32_t largest_block) {
-    TestLaunch shape = shapes[index];
+    TestLaunch shape = gpu_launches().items[index];
     if (index == SHAPE_COUNT - 1)
         shape.block[0] = largest_block ? largest_block : server->reply.largest_block;
-    if (shape_threads(&shape) > server->reply.largest_block)
+    if (test_threads(&shape) > server->reply.largest_block)
         return true;
-    server->reply.launches[index].threads = shape_threads(&shape);
+    server->reply.launches[index].threads = test_threads(&shape);
     uint64_t output = server->output + words_before(index) * sizeof(uint32_t),
              overlap = output + shape.distance * sizeof(uint32_t);
     void *arguments[] = {&output, &server->input, &overlap, &shape.trips};

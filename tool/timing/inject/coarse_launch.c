@@ -18,18 +18,6 @@ bool coarse_layout(CoarseLayout *layout, CoarseRule rule, CUfunction coarse, CUf
            cuda.cuFuncGetParamInfo(coarse, layout->parameters + 1, &offset, &size);
 }
 
-PackedParameters packed_in(void **extra) {
-    PackedParameters packed = {0};
-    for (; extra && *extra; extra += 2)
-        if ((uintptr_t)*extra == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
-            packed.buffer = extra[1];
-        else if ((uintptr_t)*extra == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
-            packed.bytes = *(const size_t *)extra[1];
-        else
-            return (PackedParameters){0};
-    return packed;
-}
-
 void make_extra(void *extra[5], void *buffer, size_t *bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's keys are such
     void *const entries[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, buffer, CU_LAUNCH_PARAM_BUFFER_SIZE,

@@ -31,11 +31,4 @@ typedef struct {
 // Nothing may stand in the way. The caller frees it.
 CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch);
 
-// Parameters that lie in one buffer, as `extra` gives them.
-typedef struct {
-    char *buffer; // NULL if it gives none, or anything else besides
-    size_t bytes;
-} PackedParameters;
-
-PackedParameters packed_in(void **extra);
 void make_extra(void *extra[5], void *buffer, size_t *bytes);

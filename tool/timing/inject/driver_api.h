@@ -11,7 +11,7 @@
     X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuEventCreate)                \
     X(cuEventDestroy) X(cuEventElapsedTime) X(cuEventRecord) X(cuFuncGetAttribute)                 \
     X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuFuncSetAttribute)                \
-    X(cuFuncSetCacheConfig) X(cuGetErrorString) X(cuKernelGetFunction) X(cuKernelGetName)          \
+    X(cuFuncSetCacheConfig) X(cuGetErrorString) X(cuKernelGetFunction) X(cuKernelGetName) X(cuKernelGetParamInfo)          \
     X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAccess)             \
     X(cuMemGetAddressRange) X(cuMemGetInfo) X(cuMemcpyAsync) X(cuCtxGetLimit) X(cuCtxSetLimit)   \
     X(cuMemcpyHtoDAsync) X(cuMemsetD32Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)           \

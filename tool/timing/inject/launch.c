@@ -41,6 +41,26 @@ bool launch_is_cooperative(const KernelLaunch *launch) {
            launch_attribute(launch, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative;
 }
 
+PackedParameters packed_in(void **extra) {
+    PackedParameters packed = {0};
+    for (; extra && *extra; extra += 2)
+        if ((uintptr_t)*extra == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
+            packed.buffer = extra[1];
+        else if ((uintptr_t)*extra == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
+            packed.bytes = *(const size_t *)extra[1];
+        else
+            return (PackedParameters){0};
+    return packed;
+}
+
+const char *launch_argument_bytes(const KernelLaunch *launch, size_t index, size_t offset,
+                                  size_t size) {
+    if (launch->parameters)
+        return launch->parameters[index];
+    PackedParameters packed = packed_in(launch->extra);
+    return packed.buffer && offset + size <= packed.bytes ? (char *)packed.buffer + offset : NULL;
+}
+
 const char *kernel_name(CUfunction handle) {
     const char *name = NULL;
     if (cuda.cuFuncGetName(&name, handle) != CUDA_SUCCESS)

@@ -47,6 +47,18 @@ CUlaunchAttributeValue launch_attribute(const KernelLaunch *launch, CUlaunchAttr
 // By its function or by an attribute.
 bool launch_is_cooperative(const KernelLaunch *launch);
 
+// Parameters that lie in one buffer, as `extra` gives them.
+typedef struct {
+    char *buffer; // NULL if it gives none, or anything else besides
+    size_t bytes;
+} PackedParameters;
+
+PackedParameters packed_in(void **extra);
+
+// A launch gives its arguments one by one, or packed in a buffer. NULL if it lacks this one.
+const char *launch_argument_bytes(const KernelLaunch *launch, size_t index, size_t offset,
+                                  size_t size);
+
 // NULL if the driver does not know the handle.
 const char *kernel_name(CUfunction handle);
 

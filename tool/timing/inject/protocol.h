@@ -26,7 +26,7 @@ typedef enum {
     // From the program.
     SAY_STARTED,  // nothing: it has begun to use CUDA -> with DUTY_SWAP, ASK_PASS_OVER
     SAY_BLIND,    // why: it cannot be watched, and must be ended
-    SAY_LAUNCH,   // LaunchShape, the kernel's name -> ASK_GO_ON or ASK_STOP, if it awaits one
+    SAY_LAUNCH,   // LaunchShape, its name and arguments -> ASK_GO_ON or ASK_STOP, if it awaits one
     SAY_TIMES,    // KernelTime[], then the names that they refer to
     SAY_IMAGE,    // uint32_t number, then as ImageField says
     SAY_LOADING,  // LoadFacts, then likewise -> ASK_GO_ON or ASK_SWAP

@@ -50,7 +50,7 @@ static LaunchGroup *group_for(Arena *arena, ProfiledKernel *kernel, Shape shape,
 static PendingLaunch add_to(Profile *profile, ProfiledKernel *kernel, Shape shape,
                             LaunchRoute route) {
     LaunchGroup *group = group_for(profile->arena, kernel, shape, route);
-    LaunchTime launch = {0, -1};
+    LaunchTime launch = {0, -1, NONE};
     if (route != ROUTE_UNSEEN) {
         uint32_t *count = name_map_slot(profile->arena, &profile->launches_of_name,
                                         slice_of(kernel->identity.name));
@@ -87,8 +87,20 @@ static uint64_t key_of_record(Profile *profile, int peer, const char *name,
     return key;
 }
 
+// A counter makes every launch's differ, and the first of those tell as much as all would.
+static uint32_t keep_arguments(Arena *arena, ProfiledKernel *kernel, Slice arguments) {
+    enum { MOST_BYTES = 256 << 10 };
+    uint32_t index = name_map_get(&kernel->argument_index, arguments);
+    if (index != NONE || !arguments.length ||
+        kernel->arguments.count * arguments.length > MOST_BYTES)
+        return index;
+    arguments.data = arena_copy(arena, arguments.data, arguments.length);
+    VEC_PUSH(arena, &kernel->arguments, arguments);
+    return *name_map_slot(arena, &kernel->argument_index, arguments) = kernel->arguments.count - 1;
+}
+
 void profile_add_launch(Profile *profile, int peer, KernelIdentity identity,
-                        const LaunchShape *launch) {
+                        const LaunchShape *launch, Slice arguments) {
     uint64_t key = key_of_record(profile, peer, identity.name, launch);
     if (launch->origin == LAUNCH_RECORDED)
         return;
@@ -96,6 +108,8 @@ void profile_add_launch(Profile *profile, int peer, KernelIdentity identity,
     PendingLaunch pending = add_to(profile, kernel_for(profile, identity), shape,
                                    launch->origin == LAUNCH_IN_GRAPH ? ROUTE_GRAPH : ROUTE_DIRECT);
     pending.key = key;
+    VEC_LAST(&pending.group->launches).arguments =
+        keep_arguments(profile->arena, pending.kernel, arguments);
     pending.call = launch->call;
     pending.serial = profile->serial++;
     VEC_PUSH(profile->arena, &profile->pending, pending);

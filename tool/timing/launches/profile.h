@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t number;    // among all launches of kernels with this name, from 1
     float microseconds; // negative if CUPTI gave no time
+    uint32_t arguments; // in its kernel's; NONE if they were not kept
 } LaunchTime;
 
 // A launch that is seen only in CUPTI's records cannot be stopped at: one from the GPU, or in a
@@ -43,6 +44,8 @@ typedef struct {
     NumberMap group_index;
     Launches launches;
     double microseconds;
+    VEC(Slice) arguments; // the different ones, each with its parameters' bytes end to end
+    NameMap argument_index;
 } ProfiledKernel;
 
 typedef VEC(ProfiledKernel *) ProfiledKernels;
@@ -77,7 +80,13 @@ typedef struct {
 } Profile;
 
 void profile_add_launch(Profile *profile, int peer, KernelIdentity identity,
-                        const LaunchShape *launch);
+                        const LaunchShape *launch, Slice arguments);
+
+// Of a SAY_LAUNCH.
+static inline Slice arguments_in(const Message *message) {
+    Field field = message_field(message, 2);
+    return (Slice){field.data, field.length};
+}
 
 // Takes a SAY_TIMES.
 void profile_add_times(Profile *profile, int peer, const Message *message);

@@ -44,6 +44,8 @@ static Stop *hear_launch(Tour *tour, int peer, const Message *message, const Sto
         wire_send(peer, ASK_GO_ON, &FIELD_OF(interest), 1);
         return NULL;
     }
+    reached->arguments = arguments_in(message);
+    reached->arguments.data = slice_copy(tour->workload->session->arena, reached->arguments);
     tour->peer = peer;
     tour->shape = shape_of_launch(&launch);
     tour->arrivals++;

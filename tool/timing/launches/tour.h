@@ -6,10 +6,11 @@
 
 typedef struct {
     LaunchPick pick;
-    void *owner;    // for whoever added it
-    bool is_wanted; // it may be set later, as when another stop has been visited
-    bool is_over;   // it has been visited, or will never be
-    uint32_t seen;  // launches in this run that count towards it
+    void *owner;     // for whoever added it
+    bool is_wanted;  // it may be set later, as when another stop has been visited
+    bool is_over;    // it has been visited, or will never be
+    uint32_t seen;   // launches in this run that count towards it
+    Slice arguments; // of its launch, at the latest visit
 } Stop;
 
 typedef VEC(Stop *) Stops;

@@ -56,7 +56,7 @@ static void hear(Workload *workload, Profile *profile, int peer, const Message *
     } else if (message->kind == SAY_LAUNCH && message_value(message, &launch, sizeof launch)) {
         workload->session->workspace->input_size += BYTES_KEPT_OF_LAUNCH;
         profile_add_launch(profile, peer, workload_identify(workload, peer, &launch, message),
-                           &launch);
+                           &launch, arguments_in(message));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "tool/advice/source_changes.h"
 #include "tool/measure/isolate.h"
+#include "tool/timing/launches/steady.h"
 #include "tool/timing/rounds.h"
 #include "tool/timing/tuning/limits.h"
 #include "tool/timing/tuning/settling.h"
@@ -55,7 +56,9 @@ static Proposer proposer_for(const Trials *trials, const VariantReport *start) {
     const CandidateTerms *terms = &trials->terms;
     TunedLaunch launch = {.microseconds = replayer->stop->pick.microseconds,
                           .sms = replayer->facts.sms,
-                          .is_cooperative = replayer->facts.is_cooperative};
+                          .is_cooperative = replayer->facts.is_cooperative,
+                          .steady = steady_at(replayer->session->arena, &replayer->stop->pick,
+                                              replayer->stop->arguments)};
     memcpy(launch.grid, replayer->shape.grid, sizeof launch.grid);
     memcpy(launch.block, replayer->shape.block, sizeof launch.block);
     return (Proposer){.arena = replayer->session->arena,

@@ -1,5 +1,6 @@
 #include "tool/timing/inject/hooks/report.h"
 
+#include "tool/timing/inject/hooks/arguments.h"
 #include "tool/timing/inject/hooks/images.h"
 #include "tool/timing/inject/replay/replay.h"
 
@@ -8,6 +9,7 @@
 typedef struct {
     const char *name;
     Interest interest;
+    ArgumentLayout layout;
 } KnownKernel;
 
 static void *known_kernels; // under the line's lock
@@ -22,7 +24,8 @@ static KnownKernel *known_kernel(const char *name) {
     if (found)
         return *found;
     KnownKernel *kernel = allocate(sizeof *kernel);
-    *kernel = (KnownKernel){copy_text(name), has_duty(DUTY_REPLAY) ? INTEREST_ASK : INTEREST_TELL};
+    *kernel = (KnownKernel){copy_text(name),
+                            .interest = has_duty(DUTY_REPLAY) ? INTEREST_ASK : INTEREST_TELL};
     tsearch(kernel, &known_kernels, compare_kernels);
     return kernel;
 }
@@ -34,8 +37,13 @@ static void tell_host(KernelLaunch *launch, const Approach *approach, KnownKerne
     LaunchShape shape = shape_to_tell(launch);
     shape.image = image_of_launch(launch->handle);
     shape.awaits_answer = kernel->interest == INTEREST_ASK && launch->origin != LAUNCH_RECORDED;
+    bool are_wanted = has_duty(DUTY_TIMES | DUTY_REPLAY) && !has_duty(DUTY_SWAP) &&
+                      launch->origin != LAUNCH_RECORDED;
+    Field arguments =
+        are_wanted ? launch_arguments(&kernel->layout, launch, shape.image) : (Field){"", 0};
     Message answer;
-    if (!host_send(SAY_LAUNCH, (Field[]){FIELD_OF(shape), text_field(kernel->name)}, 2) ||
+    if (!host_send(SAY_LAUNCH, (Field[]){FIELD_OF(shape), text_field(kernel->name), arguments},
+                   3) ||
         !shape.awaits_answer || !host_receive(&answer))
         return;
     if (answer.kind == ASK_STOP && approach)

@@ -7,17 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// A launch gives its arguments one by one, or packed in a buffer.
-static const char *argument_bytes(const KernelLaunch *launch, size_t index, size_t offset) {
-    if (launch->parameters)
-        return launch->parameters[index];
-    for (void **entry = launch->extra; entry && *entry != CU_LAUNCH_PARAM_END; entry += 2)
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's keys are numbers
-        if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            return (const char *)entry[1] + offset;
-    return NULL;
-}
-
 // Some systems let a kernel use memory from plain malloc, whose bounds nobody knows.
 static bool is_usable_host_memory(uint64_t address) {
     const uint64_t lowest_likely = (uint64_t)1 << 32, page = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -56,7 +45,7 @@ static bool add_arguments(MemoryRegions *regions, const KernelLaunch *launch, CU
     size_t offset, size;
     uint64_t word;
     for (size_t i = 0; !cuda.cuFuncGetParamInfo(function, i, &offset, &size); i++) {
-        const char *bytes = argument_bytes(launch, i, offset);
+        const char *bytes = launch_argument_bytes(launch, i, offset, size);
         for (size_t at = 0; bytes && at + sizeof word <= size; at += sizeof word) {
             memcpy(&word, bytes + at, sizeof word);
             if (!word || follow_word(regions, word, i) || !is_usable_host_memory(word))
