@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# The step `specialize`, and the values that `tune` gives it.
+# shellcheck disable=SC2016 # the dollars are PTX's
+load helpers
+load arithmetic
+load mock
+
+# The specialised body of out.ptx, with single spaces.
+second_body() { sed -n '/^\$specialized:/,$p' out.ptx | tr -s '\t ' ' '; }
+entry_test() { sed -n '1,/bra.uni/p' out.ptx | grep -E 'setp|ld.param|mov' | tr -s '\t ' ' '; }
+
+indexing() {
+    kernel k.ptx <<'PTX'
+.shared .u32 tile[64]; .local .u32 own[4];
+mov.u32 %r2, %tid.x; mov.u32 %r3, %ntid.x; mov.u32 %r4, %ctaid.x; mov.u32 %r5, %nctaid.x;
+mad.lo.s32 %r6, %r4, %r3, %r2; mul.lo.s32 %r7, %r1, %r1;
+setp.ge.s32 %p1, %r6, %r7;
+@%p1 bra done;
+again: div.s32 %r8, %r6, %r1;
+ld.shared.u32 %r9, [tile]; st.local.u32 [own], %r9; add.u32 %r8, %r8, %r9;
+mad.wide.s32 %rd3, %r6, 4, %rd1; st.global.u32 [%rd3], %r8;
+mad.lo.s32 %r6, %r3, %r5, %r6; setp.lt.s32 %p2, %r6, %r7;
+@%p2 bra again;
+done:
+PTX
+}
+
+@test "sizes fold a division, a bounds test and a grid-stride loop, and the original stays" {
+    indexing
+    edited k.ptx 'specialize 3=48 block 64 grid 36,1,1'
+    same "$(second_body | grep -c 'div\|bra\|setp\|%n')" 0
+    contains "$(second_body)" "mul.hi.u32"
+    same "$(grep -c '\.shared \.u32\|\.local \.u32' out.ptx)" 1
+    same "$(diff k.ptx out.ptx | grep -c '^<')" 0
+    same "$(entry_test | grep -o ', [0-9]\+' | paste -sd '')" ", 48, 64, 36"
+    # Without the grid, the loop and its test stay.
+    edited k.ptx 'specialize 3=48 block 64'
+    same "$(second_body | grep -c bra)" 2
+}
+
+@test "a struct's members are found through vectors and through its address" {
+    module k.ptx
+    cat >>k.ptx <<'PTX'
+.entry k(.param .u64 out, .param .align 8 .b8 s[24], .param .f32 x) {
+    .reg .b16 h; .reg .b32 a, b, c, d; .reg .b64 p, q, w;
+    ld.param.u64 p, [out]; ld.global.u32 d, [p]; mov.b64 q, s;
+    ld.param.v2.u32 {a, b}, [s]; div.s32 d, d, b;
+    ld.param.s8 c, [q+9]; mul.lo.s32 d, d, c;
+    ld.param.u16 h, [s+10]; cvt.u32.u16 c, h; xor.b32 d, d, c;
+    ld.param.u64 w, [s+16]; add.s64 p, p, w; st.global.u32 [p], d;
+}
+PTX
+    edited k.ptx 'specialize 2+4=-8 2+9=-3 2+10=0xfffe 2+16=5000000000'
+    for literal in 'neg.s32' ', -3;' ', 65534;' ', 5000000000;'; do contains "$(second_body)" "$literal"; done
+    contains "$(entry_test)" "ld.param.u8"
+    refused "parameter 3 is not an integer" k.ptx 'specialize 3=1'
+    refused "4=1 names parameter 4, and the kernel has 3" k.ptx 'specialize 4=1'
+    refused "loads no integer from offset 12 of parameter 2" k.ptx 'specialize 2+12=1'
+    refused "2+9=256 does not fit the 8 bits" k.ptx 'specialize 2+9=256'
+    refused "2+9=-129 does not fit the 8 bits" k.ptx 'specialize 2+9=-129'
+    refused "2+4=2 contradicts an earlier value" k.ptx 'specialize 2+4=1 2+4=2'
+    refused "reads none of these values" k.ptx 'specialize block 32'
+}
+
+@test "malformed values and impossible sizes are named" {
+    indexing
+    for words in 0=1 3= 3=x 3+=1 3=1.5 3=99999999999999999999; do
+        run -2 ptxlive rewrite k.ptx -e "specialize $words"
+        contains "$output" "expected a parameter's number from 1 and an integer"
+    done
+    for words in block 'block 0' 'grid 1,,1' 'block 1,1,1,1'; do
+        run -2 ptxlive rewrite k.ptx -e "specialize $words"
+        contains "$output" "expected sizes from 1"
+    done
+    refused "cannot be launched with a block of 64,32" k.ptx 'specialize block 64,32'
+    refused "cannot be launched with a grid of 1,65536" k.ptx 'specialize grid 1,65536'
+    kernel k.ptx <<<'{ .shared .u32 inner; st.shared.u32 [inner], %r1; }'
+    refused "inner is declared inside { }" k.ptx 'specialize 3=1'
+}
+
+@test "a division by a literal folds in place, and one by 0 is left to the hardware" {
+    kernel k.ptx <<<'rem.u32 %r2, %r1, 7; st.global.u32 [%rd1], %r2;'
+    edited k.ptx specialize
+    same "$(grep -c 'rem\.\|bra' out.ptx)" 0
+    kernel k.ptx <<<'mov.u32 %r2, %tid.x; div.u32 %r2, %r2, %r1; st.global.u32 [%rd1], %r2;'
+    edited k.ptx 'specialize 3=0'
+    contains "$(second_body)" 'div.u32 %S_r2, %S_r2, %S_r1;'
+}
+
+@test "a label names its loop in both bodies" {
+    indexing
+    edited k.ptx 'specialize 3=48' 'nounroll at again'
+    same "$(grep -c nounroll out.ptx)" 2
+}
+
+@test "a number that reaches floating-point code is still loaded, and its other uses fold" {
+    kernel k.ptx <<<'add.s32 %r2, %r1, 1; cvt.rn.f32.s32 %f1, %r2; lg2.approx.f32 %f2, %f1;
+mov.u32 %r3, %tid.x; rem.u32 %r4, %r3, %r2; mad.wide.u32 %rd3, %r4, 4, %rd1; st.global.f32 [%rd3], %f2;'
+    applied k.ptx 'specialize 3=6'
+    holds out.json '.steps[0].honoured'
+    contains "$(second_body)" 'ld.param.u32 %S_r1, [n];'
+    same "$(second_body | grep -c 'rem\.')" 0
+}
+
+# proposed PROGRAM-WORD... prints the `specialize` steps that tune tries.
+proposed() {
+    ptxlive tune --budget 600 --json -- program load:k.fatbin "$@" >out.json 2>said
+    jq -r '[.. | strings | select(startswith("specialize"))] | unique | join("; ")' out.json
+}
