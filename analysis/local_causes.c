@@ -17,6 +17,10 @@ bool is_trig_slow_path(Facts *facts, uint32_t instruction) {
     return is_named(function, call_target(function, code), "__internal_trig_reduction_slowpath");
 }
 
+bool is_trig_reduction(const Function *function) {
+    return is_named(function, function->symbol, "__internal_trig_reduction");
+}
+
 // How sure each sign is, from least to most.
 typedef enum { TOUCHED = 1, FILLED, INDEXED, ESCAPED, COPIED, RECOGNISED } Evidence;
 

@@ -8,3 +8,6 @@ LocalMemory local_memory_explain(Facts *facts);
 
 // Whether an instruction reads the table, or calls the function, of the trigonometric slow path.
 bool is_trig_slow_path(Facts *facts, uint32_t instruction);
+
+// Whether a function is that slow path.
+bool is_trig_reduction(const Function *function);

@@ -19,28 +19,31 @@ typedef struct {
     Facts *facts;
     const Values *values;
     LocalMemory memory;
-    NumberMap array_of; // by symbol
 } Tracker;
 
 static const Symbol *symbol_of(const Tracker *t, uint32_t array) {
-    return &t->facts->function->module->symbols.items[t->memory.arrays.items[array].symbol];
-}
-
-// The array that a value may point into, or NONE.
-static uint32_t array_behind(const Tracker *t, Origin origin) {
-    return origin.symbol == NONE ? NONE : number_map_get(&t->array_of, origin.symbol);
+    return &t->facts->function->module->symbols.items[t->memory.arrays.items[array]];
 }
 
 static uint32_t array_at(const Tracker *t, uint32_t index, uint32_t position) {
     const Operand *operand = operand_at(instruction_at(t->facts, index), position);
     return operand->flags & (IN_VECTOR | HAS_PART)
                ? NONE
-               : array_behind(t, origin_read(t->values, index, operand));
+               : array_behind(&t->memory, origin_read(t->values, index, operand));
 }
 
-static void block_array(Tracker *t, uint32_t array, uint32_t index) {
+static uint32_t pointer_read(const Tracker *t, uint32_t index, const Operand *operand) {
+    return definition_read(&t->values->definitions, &t->facts->accesses, index, operand);
+}
+
+static void add_obstacle(Tracker *t, uint32_t index, uint32_t array, uint32_t pointer) {
     if (array != NONE)
-        t->memory.arrays.items[array].obstacle = MIN(t->memory.arrays.items[array].obstacle, index);
+        VEC_PUSH(t->facts->arena, &t->memory.obstacles,
+                 (LocalObstacle){MIN(index, t->facts->function->code.count - 1), array, pointer});
+}
+
+static void block_pointer(Tracker *t, uint32_t index, uint32_t pointer) {
+    add_obstacle(t, index, array_behind(&t->memory, t->values->origins[pointer]), pointer);
 }
 
 static bool starts_object(const Tracker *t, uint32_t array, int64_t offset) {
@@ -88,7 +91,7 @@ static void list_objects(Tracker *t) {
         VEC_PUSH(arena, &starts, (LocalObject){.array = array});
     for (uint32_t id = 0; id < t->values->definitions.list.count; id++) {
         Origin origin = t->values->origins[id];
-        uint32_t array = array_behind(t, origin);
+        uint32_t array = array_behind(&t->memory, origin);
         if (array != NONE && origin.member && starts_object(t, array, origin.member))
             VEC_PUSH(arena, &starts,
                      (LocalObject){.array = array, .start = (uint64_t)origin.member});
@@ -105,24 +108,33 @@ static void list_objects(Tracker *t) {
     }
 }
 
+uint32_t object_at(const LocalMemory *memory, uint32_t array, uint64_t offset) {
+    uint32_t low = 0, high = memory->objects.count;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        bool is_past = compare_objects(&memory->objects.items[middle],
+                                       &(LocalObject){.array = array, .start = offset}) > 0;
+        *(is_past ? &high : &low) = middle;
+    }
+    return low;
+}
+
 // `offset` is that of an access through the pointer, or UNKNOWN.
 static uint32_t object_of(const Tracker *t, Origin pointer, int64_t offset) {
-    uint32_t array = array_behind(t, pointer), found = 0;
+    uint32_t array = array_behind(&t->memory, pointer);
     int64_t at = pointer.is_whole                          ? MAX(offset, 0)
                  : starts_object(t, array, pointer.member) ? pointer.member
                                                            : 0;
-    for (uint32_t i = 0; i < t->memory.objects.count; i++)
-        if (t->memory.objects.items[i].array == array &&
-            t->memory.objects.items[i].start <= (uint64_t)at)
-            found = i;
-    return found;
+    return object_at(&t->memory, array, (uint64_t)at);
 }
 
-static void add_use(Tracker *t, LocalUseKind kind, uint32_t index, Origin pointer) {
+static void add_use(Tracker *t, LocalUseKind kind, uint32_t index, const Operand *operand,
+                    Origin pointer) {
     int64_t offset = kind == USE_ACCESS ? offset_in_variable(t->values, index) : UNKNOWN;
     VEC_PUSH(t->facts->arena, &t->memory.uses,
-             (LocalUse){kind, index, array_behind(t, pointer), object_of(t, pointer, offset),
-                        offset, pointer.is_whole});
+             (LocalUse){kind, index, array_behind(&t->memory, pointer),
+                        object_of(t, pointer, offset), offset, pointer_read(t, index, operand),
+                        pointer.is_whole});
 }
 
 // Comparing or subtracting two addresses in one array gives the same wherever the array is.
@@ -136,26 +148,27 @@ static void sort_operand(Tracker *t, uint32_t index, const Operand *operand) {
     const Instruction *instruction = instruction_at(t->facts, index);
     const Opcode *opcode = instruction->opcode;
     Origin pointer = origin_read(t->values, index, operand);
-    uint32_t array = array_behind(t, pointer);
+    uint32_t array = array_behind(&t->memory, pointer);
     if (array == NONE || relates_two(t, index))
         return;
     const Operand *amount = operand_at(instruction, 2);
     bool is_access = operand->flags & IN_ADDRESS && (opcode->op == OP_LD || opcode->op == OP_ST),
          is_followed = derives_pointer(t, index);
     if (is_access)
-        add_use(t, USE_ACCESS, index, pointer);
+        add_use(t, USE_ACCESS, index, operand, pointer);
     else if (!is_followed && opcode->op != OP_SETP)
         VEC_PUSH(t->facts->arena, &t->memory.escapes,
                  (KeyedId){object_of(t, pointer, UNKNOWN), index});
     else if (opcode->op == OP_CVTA)
-        add_use(t, USE_CONVERT, index, pointer);
+        add_use(t, USE_CONVERT, index, operand, pointer);
     else if (operand->kind == OPERAND_SYMBOL)
-        add_use(t, USE_ADDRESS, index, pointer);
+        add_use(t, USE_ADDRESS, index, operand, pointer);
     else if (opcode->op == OP_ADD && pointer.is_whole && amount->kind == OPERAND_INTEGER &&
              starts_object(t, array, amount->value))
-        add_use(t, USE_OBJECT, index, (Origin){.symbol = pointer.symbol, .member = amount->value});
+        add_use(t, USE_OBJECT, index, operand,
+                (Origin){.symbol = pointer.symbol, .member = amount->value});
     if ((!is_access && !is_followed) || operand->flags & IS_INDEXED)
-        block_array(t, array, index);
+        add_obstacle(t, index, array, pointer_read(t, index, operand));
 }
 
 static void sort_instruction(Tracker *t, uint32_t index) {
@@ -163,30 +176,29 @@ static void sort_instruction(Tracker *t, uint32_t index) {
     OPERANDS_OF (operand, instruction)
         if (!writes_register(operand) || reads_register(operand))
             sort_operand(t, index, operand);
-    if (instruction->opcode->op == OP_SELP && array_at(t, index, 1) != array_at(t, index, 2)) {
-        block_array(t, array_at(t, index, 1), index);
-        block_array(t, array_at(t, index, 2), index);
-    }
+    if (instruction->opcode->op == OP_SELP && array_at(t, index, 1) != array_at(t, index, 2))
+        for (uint32_t position = 1; position <= 2; position++)
+            add_obstacle(t, index, array_at(t, index, position),
+                         pointer_read(t, index, operand_at(instruction, position)));
     // An absolute address could lie in any array.
     if (instruction->opcode->space == SPACE_LOCAL &&
         address_operand(instruction)->kind == OPERAND_INTEGER)
         for (uint32_t array = 0; array < t->memory.arrays.count; array++)
-            block_array(t, array, index);
+            add_obstacle(t, index, array, UNDEFINED);
 }
 
 // A register that is sometimes this pointer and sometimes something else cannot be followed.
 static void check_join(Tracker *t, uint32_t join, IdList operands) {
     const Definition *definitions = t->values->definitions.list.items;
-    uint32_t array = array_behind(t, t->values->origins[join]);
+    uint32_t array = array_behind(&t->memory, t->values->origins[join]);
     EACH_ID (operand, operands) {
-        uint32_t other = array_behind(t, t->values->origins[operand]),
+        uint32_t other = array_behind(&t->memory, t->values->origins[operand]),
                  at = definitions[operand].instruction;
         if (operand == UNDEFINED || other == array)
             continue;
-        at = MIN(at == NONE ? definitions[join].instruction : at,
-                 t->facts->function->code.count - 1);
-        block_array(t, array, at);
-        block_array(t, other, at);
+        at = at == NONE ? definitions[join].instruction : at;
+        block_pointer(t, at, join);
+        block_pointer(t, at, operand);
     }
 }
 
@@ -198,9 +210,7 @@ static void check_definitions(Tracker *t) {
             check_join(t, id, lists_at(definitions->returning, id));
         }
     EACH_ID (result, definitions->at_return)
-        block_array(
-            t, array_behind(t, t->values->origins[result]),
-            MIN(definitions->list.items[result].instruction, t->facts->function->code.count - 1));
+        block_pointer(t, definitions->list.items[result].instruction, result);
 }
 
 LocalMemory local_memory_find(Facts *facts) {
@@ -208,8 +218,8 @@ LocalMemory local_memory_find(Facts *facts) {
     Tracker t = {.facts = facts};
     EACH_ID (symbol, function->symbols)
         if (function->module->symbols.items[symbol].space == SPACE_LOCAL) {
-            *number_map_slot(facts->arena, &t.array_of, symbol) = t.memory.arrays.count;
-            VEC_PUSH(facts->arena, &t.memory.arrays, (LocalArray){symbol, NONE});
+            *number_map_slot(facts->arena, &t.memory.array_of, symbol) = t.memory.arrays.count;
+            VEC_PUSH(facts->arena, &t.memory.arrays, symbol);
         }
     if (!t.memory.arrays.count)
         return t.memory;

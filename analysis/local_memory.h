@@ -31,11 +31,11 @@ typedef struct {
     bool escapes;     // its address leaves the function, so it must be in memory
 } LocalObject;
 
-// One .local declaration.
+// An instruction that uses an address in a way that is not followed.
 typedef struct {
-    uint32_t symbol;
-    uint32_t obstacle; // an instruction that uses its address in a way not followed, or NONE
-} LocalArray;
+    uint32_t instruction, array;
+    uint32_t pointer; // as in LocalUse
+} LocalObstacle;
 
 typedef enum {
     USE_ACCESS,  // ld or st through it
@@ -48,15 +48,26 @@ typedef struct {
     LocalUseKind kind;
     uint32_t instruction;
     uint32_t array, object;
-    int64_t offset; // into the array, for an access at a constant place; else UNKNOWN
-    bool is_direct; // it goes through the array's own address, not an object's
+    int64_t offset;   // into the array, for an access at a constant place; else UNKNOWN
+    uint32_t pointer; // the definition that it reads; UNDEFINED if it names the array
+    bool is_direct;   // it goes through the array's own address, not an object's
 } LocalUse;
 
 typedef struct {
-    VEC(LocalArray) arrays;
+    IdVec arrays;             // the symbol of each .local declaration
+    NumberMap array_of;       // by symbol
     VEC(LocalObject) objects; // by array, then by start
     VEC(LocalUse) uses;       // in order
-    KeyedIds escapes;         // an object, and an instruction that lets its address go
+    VEC(LocalObstacle) obstacles;
+    KeyedIds escapes; // an object, and an instruction that lets its address go
 } LocalMemory;
 
 LocalMemory local_memory_find(Facts *facts);
+
+// The array that a value may point into, or NONE.
+static inline uint32_t array_behind(const LocalMemory *memory, Origin origin) {
+    return origin.symbol == NONE ? NONE : number_map_get(&memory->array_of, origin.symbol);
+}
+
+// The object that holds a byte of an array; the last one, for a byte past its end.
+uint32_t object_at(const LocalMemory *memory, uint32_t array, uint64_t offset);

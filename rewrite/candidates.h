@@ -135,7 +135,7 @@ struct Proposer {
     uint32_t registers;   // that ptxas gives it now
     uint32_t block;       // the most threads that it is launched with
     uint32_t most_blocks; // that an SM holds, with few enough registers
-    uint32_t peak;        // of the kernel itself
+    uint32_t peak;        // the highest of any one function
     bool lacks_registers; // they limit its occupancy
     bool has_loops, has_local_arrays;
     uint32_t most_loads;    // that wait on memory, in one block

@@ -30,6 +30,7 @@ typedef struct {
     const Step *step;
     StepOutcome outcome;
     int64_t *shared_added;    // for the module in hand
+    uint32_t *peaks;          // likewise
     uint32_t callee_licences; // likewise: those that every selected kernel has
     const char *linking;      // likewise
     Strings options;          // likewise: those for ptxas
@@ -98,6 +99,7 @@ static void apply_to_function(Rewriter *rewriter, Pass *pass, const Reach *reach
                  .registers_set = &rewriter->rewrite.registers_set,
                  .reach = reach,
                  .shared_added = pass->shared_added,
+                 .peaks = pass->peaks,
                  .module_options = &pass->options,
                  .function = function,
                  .facts = facts_new(&analyses, function),
@@ -148,6 +150,7 @@ static void apply_to_module(Rewriter *rewriter, Pass *pass, uint32_t number) {
                                         .is_relocatable = pass->linking,
                                         .is_for_roots = pass->step->spec->sizes_by_block});
     pass->shared_added = ARENA_ARRAY(pass->arena, int64_t, module->functions.count);
+    pass->peaks = none_array(pass->arena, module->functions.count);
     pass->callee_licences = licences_of(rewriter, module, AS_LIST(reach.roots));
     bool *edited = ARENA_ARRAY(pass->arena, bool, module->functions.count);
     EACH_ID (index, reach.reached) {

@@ -41,6 +41,7 @@ struct Site {
     const Strings *registers_set; // the kernels whose registers an earlier step chose
     const Reach *reach;
     int64_t *shared_added;   // by kernel: the bytes that this step has added so far
+    uint32_t *peaks;         // by function: its pressure, or NONE until a step has needed it
     Strings *module_options; // that ptxas gets for the function's module; a step may add one
     const Function *function;
     Facts *facts;

@@ -106,19 +106,25 @@ Space space_touched(const Values *values, uint32_t instruction) {
     return space == SPACE_PARAM ? SPACE_GENERIC : space; // A parameter's address may be a copy's.
 }
 
-int64_t offset_in_variable(const Values *values, uint32_t instruction) {
+Bounds bounds_in_variable(const Values *values, uint32_t instruction) {
     const ValueTable *table = &values->numbering.table;
     const Address *address = &values->addresses[instruction];
     if (address->low == NONE)
-        return UNKNOWN;
-    AffineForm form = form_of(table, address->low);
+        return bounds_any(LOW_BITS);
+    AffineForm form = form_of(table, address->low), rest = {form.bits, .constant = form.constant};
     bool has_variable = false;
     for (const ValueTerm *term = form.terms; term < form.terms + form.count; term++) {
         const Value *leaf = untruncated(table, term->value);
         bool is_variable = leaf->shape == SHAPE_SYMBOL && leaf->constant == address->origin.symbol;
         if (term->factor != 1 || (!is_variable && leaf->shape != SHAPE_WINDOW))
-            return UNKNOWN;
-        has_variable |= is_variable;
+            rest.terms[rest.count++] = *term;
+        else
+            has_variable |= is_variable;
     }
-    return has_variable && form.constant <= INT32_MAX ? (int64_t)form.constant : UNKNOWN;
+    return has_variable ? form_bounds(table, &rest) : bounds_any(LOW_BITS);
+}
+
+int64_t offset_in_variable(const Values *values, uint32_t instruction) {
+    Bounds offset = bounds_in_variable(values, instruction);
+    return !offset.span && offset.low <= INT32_MAX ? (int64_t)offset.low : UNKNOWN;
 }

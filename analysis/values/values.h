@@ -52,5 +52,7 @@ bool is_real_constant(const Values *values, uint32_t instruction, const Operand 
 // The state space that an access touches; SPACE_GENERIC if that is not known.
 Space space_touched(const Values *values, uint32_t instruction);
 
-// How far into the variable that it may point into an access is; UNKNOWN if that is not constant.
+// How far into the variable that it may point into an access is. The second gives UNKNOWN unless
+// that is constant.
+Bounds bounds_in_variable(const Values *values, uint32_t instruction);
 int64_t offset_in_variable(const Values *values, uint32_t instruction);

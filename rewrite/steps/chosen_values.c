@@ -1,5 +1,7 @@
 #include "rewrite/steps/chosen_values.h"
 
+#include "rewrite/steps/peak_shares.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -36,8 +38,9 @@ ChosenValues candidate_values(Site *site) {
     ChosenValues values = {0};
     bool *listed = ARENA_ARRAY(site->facts->arena, bool, facts_webs(site->facts)->count);
     VEC_EACH (name, &site->step->names)
-        add_named(site, *name, &values, listed);
-    if (!site->step->names.count && site->facts->pressure.peak_at != NONE)
+        if (home_of_name(site, *name) != NAMED_ELSEWHERE)
+            add_named(site, *name, &values, listed);
+    if (!site->step->names.count && site->facts->pressure.peak_at != NONE && share_of_count(site))
         add_live_at_peak(site, &values);
     return values;
 }
@@ -71,7 +74,7 @@ void keep_best(Site *site, ChosenValues *values) {
     if (!site->step->count || !values->count)
         return;
     VEC_SORT(values, compare_costs);
-    values->count = MIN(values->count, site->step->count);
+    values->count = MIN(values->count, share_of_count(site));
     VEC_EACH (value, values)
         record_maker(site, *value);
     Buffer names = {.arena = site->arena};
@@ -80,14 +83,15 @@ void keep_best(Site *site, ChosenValues *values) {
                      register_name(site->arena, site->function, values->items[i].reg));
     if (values->count > NAMES_SHOWN)
         buffer_print(&names, " ...");
+    if (!site->function->is_kernel)
+        buffer_print(&names, " in %s", site->function->name);
     site->outcome->detail = site->outcome->acted_on ? NULL : buffer_string(&names);
 }
 
-double run_weight(Site *site, uint32_t instruction) {
+double run_weight(Facts *facts, uint32_t instruction) {
     enum { ASSUMED_TRIPS = 8, DEEPEST = 8 };
-    return pow(
-        ASSUMED_TRIPS,
-        MIN(loop_depth(facts_loops(site->facts), site->facts->cfg.block_of[instruction]), DEEPEST));
+    return pow(ASSUMED_TRIPS,
+               MIN(loop_depth(facts_loops(facts), facts->cfg.block_of[instruction]), DEEPEST));
 }
 
 bool is_close(const Site *site, uint32_t previous, uint32_t next) {
@@ -108,6 +112,9 @@ const char *why_untouchable(Site *site, ChosenValue value) {
     const char *name = register_name(site->facts->arena, site->function, value.reg);
     if (!is_plain_register(site->function, value.reg))
         return format_string(site->arena, "%s is not a 16, 32 or 64-bit register", name);
+    if (list_contains(AS_LIST(site->function->entry_registers), value.reg) ||
+        list_contains(AS_LIST(site->function->result_registers), value.reg))
+        return format_string(site->arena, "the caller passes or reads %s", name);
     const IdList users[] = {lists_at(webs->writers, value.web), lists_at(webs->readers, value.web)};
     for (size_t i = 0; i < COUNT_OF(users); i++)
         EACH_ID (user, users[i])

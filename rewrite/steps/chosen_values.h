@@ -24,7 +24,7 @@ bool value_is_usable(Site *site, ChosenValue value, const char *obstacle);
 void keep_best(Site *site, ChosenValues *values);
 
 // How often an instruction is likely to run, relative to one outside all loops.
-double run_weight(Site *site, uint32_t instruction);
+double run_weight(Facts *facts, uint32_t instruction);
 
 // Whether a value that was at hand at `previous` is still worth keeping until `next`.
 bool is_close(const Site *site, uint32_t previous, uint32_t next);

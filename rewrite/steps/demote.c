@@ -2,6 +2,7 @@
 // is read, so its register is free in between.
 #include "rewrite/candidates.h"
 #include "rewrite/steps/chosen_values.h"
+#include "rewrite/steps/peak_shares.h"
 #include "rewrite/steps/shared_space.h"
 
 // Few accesses and a long life make a good candidate.
@@ -11,10 +12,10 @@ static double cost_of(Site *site, ChosenValue value) {
            readers = lists_at(webs->readers, value.web);
     double accesses = 0;
     EACH_ID (writer, writers)
-        accesses += run_weight(site, writer);
+        accesses += run_weight(site->facts, writer);
     uint32_t previous = writers.items[0];
     EACH_ID (reader, readers) {
-        accesses += is_close(site, previous, reader) ? 0 : run_weight(site, reader);
+        accesses += is_close(site, previous, reader) ? 0 : run_weight(site->facts, reader);
         previous = reader;
     }
     double life =
@@ -92,7 +93,19 @@ static void park_around(Parking *parking, uint32_t index) {
     }
 }
 
+// A callee below the highest peak is no reason to refuse the step.
+static bool is_let_off(Site *site) {
+    const Function *function = site->function;
+    if (function->is_kernel || !site->step->count)
+        return false;
+    uint32_t share = share_of_count(site);
+    return share && share < site->step->count && is_recursive(site, function) &&
+           !pass_over(site, NONE, "%s is recursive", function->name);
+}
+
 static void apply_demote(Site *site) {
+    if (is_let_off(site))
+        return;
     ChosenValues values = choose(site);
     uint32_t webs = facts_webs(site->facts)->count, words = 0;
     Parking parking = {.site = site,
@@ -129,11 +142,12 @@ const StepSpec step_demote_best = {
     .form = "demote N",
     .largest = 1024,
     .apply = apply_demote,
-    .extent = ON_KERNELS,
+    .extent = ON_CALLEES_TOO,
     .nothing_found = "nothing that is live at the peak is worth parking",
     .effect = EFFECT_OWN_SHARED_LOADS,
     .source_words = {[IN_CUDA] =
                          "keep long-lived values in a __shared__ array with a column per thread"},
+    .sizes_by_block = true,
     .for_explain = advise_demote,
     .for_tune = propose_demotions,
 };
@@ -142,7 +156,8 @@ const StepSpec step_demote = {
     .form = "demote REG...",
     .arguments = {&register_argument},
     .apply = apply_demote,
-    .extent = ON_KERNELS,
+    .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no such register",
     .effect = EFFECT_OWN_SHARED_LOADS,
+    .sizes_by_block = true,
 };

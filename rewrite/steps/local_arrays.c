@@ -1,71 +1,8 @@
 #include "rewrite/steps/local_arrays.h"
 
-#include "rewrite/steps/chosen_values.h"
-
 #include <inttypes.h>
 
-static const Symbol *symbol_of(const Site *site, const LocalMemory *memory, uint32_t array) {
-    return &site->function->module->symbols.items[memory->arrays.items[array].symbol];
-}
-
-uint64_t array_words(const Site *site, const LocalMemory *memory, uint32_t array) {
-    return round_up(symbol_of(site, memory, array)->bytes, 4) / 4;
-}
-
-static bool is_supported(const Site *site, const LocalUse *use, uint64_t array_bytes) {
-    const Instruction *instruction = instruction_at(site->facts, use->instruction);
-    const Opcode *opcode = instruction->opcode;
-    uint32_t values = 0, position = opcode->op == OP_ST;
-    OPERANDS_OF (operand, instruction) {
-        if (operand->position != position)
-            continue;
-        values++;
-        if (operand->kind == OPERAND_REGISTER
-                ? !is_plain_register(site->function, operand->id) ||
-                      register_declaration(site->function, operand->id)->type.bits <
-                          opcode->type.bits ||
-                      operand->value
-                : operand->kind == OPERAND_SYMBOL || operand->kind == OPERAND_SPECIAL ||
-                      (operand->kind == OPERAND_NONE && position))
-            return false;
-    }
-    return values == opcode->lanes && opcode->type.bits >= 8 && opcode->type.bits <= 64 &&
-           !(opcode->traits & FENCE) &&
-           (opcode->space == SPACE_LOCAL || opcode->space == SPACE_GENERIC) &&
-           (use->offset == UNKNOWN || (uint64_t)use->offset + opcode_bytes(opcode) <= array_bytes);
-}
-
-static bool is_movable(Site *site, const LocalMemory *memory, uint32_t array) {
-    const Symbol *symbol = symbol_of(site, memory, array);
-    uint32_t obstacle = memory->arrays.items[array].obstacle;
-    if (symbol->owner == NONE)
-        return pass_over(site, NONE, "%.*s is declared outside the function, so others may use it",
-                         SLICE_ARG(symbol->name));
-    if (obstacle != NONE)
-        return pass_over(site, obstacle,
-                         "the address of %.*s escapes, or is mixed with another, at %s",
-                         SLICE_ARG(symbol->name), quote(site, obstacle));
-    bool is_accessed = false;
-    VEC_EACH (use, &memory->uses) {
-        if (use->array != array || use->kind != USE_ACCESS)
-            continue;
-        if (!is_supported(site, use, symbol->bytes))
-            return pass_over(site, use->instruction, "%s is of a form that cannot be moved",
-                             quote(site, use->instruction));
-        is_accessed = true;
-    }
-    return is_accessed;
-}
-
-IdVec movable_arrays(Site *site, const LocalMemory *memory) {
-    IdVec arrays = {0};
-    for (uint32_t array = 0; array < memory->arrays.count; array++)
-        if (is_movable(site, memory, array))
-            VEC_PUSH(site->arena, &arrays, array);
-    return arrays;
-}
-
-void resize_array(Site *site, uint32_t symbol, uint64_t bytes) {
+static void resize_array(Site *site, uint32_t symbol, uint64_t bytes) {
     const Function *function = site->function;
     const Declaration *declaration =
         &function->declarations.items[function->module->symbols.items[symbol].declaration];
@@ -85,43 +22,110 @@ void resize_array(Site *site, uint32_t symbol, uint64_t bytes) {
                      format_string(site->arena, "[%" PRIu64 "];", bytes));
 }
 
+void drop_array(Site *site, uint32_t symbol) {
+    resize_array(site, symbol, 0);
+}
+
+static void lower_use(Site *site, const LocalUse *use, uint64_t amount) {
+    const Instruction *instruction = instruction_at(site->facts, use->instruction);
+    bool is_access = use->kind == USE_ACCESS;
+    const Operand *operand = is_access ? address_operand(instruction) : operand_at(instruction, 2);
+    Slice base =
+        function_text(site->function, operand_name(site->function->module->source->text, operand));
+    replace_text(&site->editor, operand->span,
+                 format_string(site->arena, "%.*s%s%" PRId64, is_access ? (int)base.length : 0,
+                               base.data, is_access ? "+" : "", operand->value - (int64_t)amount));
+}
+
+void close_gaps(Site *site, const LocalMemory *memory, uint32_t array, const bool *has_left,
+                const bool *is_replaced) {
+    const Symbol *symbol = &site->function->module->symbols.items[memory->arrays.items[array]];
+    if (site->function->module->is_debug) // The debugger knows where each object is.
+        return;
+    uint64_t *lowered = ARENA_ARRAY(site->arena, uint64_t, memory->objects.count), size = 0;
+    for (uint32_t id = 0; id < memory->objects.count; id++) {
+        const LocalObject *object = &memory->objects.items[id];
+        if (object->array != array || has_left[id])
+            continue;
+        lowered[id] = (object->start - size) / symbol->align * symbol->align;
+        size = object->start - lowered[id] + object->bytes;
+    }
+    VEC_EACH (use, &memory->uses)
+        if (lowered[use->object] && !is_replaced[use->instruction] &&
+            (use->kind == USE_OBJECT || (use->kind == USE_ACCESS && use->is_direct)))
+            lower_use(site, use, lowered[use->object]);
+    if (size && size < symbol->bytes)
+        resize_array(site, memory->arrays.items[array], size);
+}
+
 static uint64_t origin_plus(const Operand *operand) {
     return (uint64_t)ARRAY_ORIGIN + (uint64_t)operand->value;
 }
 
-// The array's address is a plain number now, so a cvta has nothing to do.
-static void replace_conversion(Site *site, uint32_t index) {
+// The object's address is a plain number now, so a cvta has nothing to do.
+static void replace_by_copy(Site *site, const LocalUse *use) {
     Editor *editor = &site->editor;
-    const Instruction *instruction = instruction_at(site->facts, index);
-    const Operand *source = operand_at(instruction, 1);
-    Builder out = builder_at(editor, replace_instruction(editor, index));
-    build(guarded(out, guard_of(editor, index)), "mov",
+    const Instruction *instruction = instruction_at(site->facts, use->instruction);
+    const Operand *source = operand_at(instruction, use->kind == USE_OBJECT ? 2 : 1);
+    Builder out = builder_at(editor, replace_instruction(editor, use->instruction));
+    build(guarded(out, guard_of(editor, use->instruction)), "mov",
           ((Type){TYPE_UNSIGNED, instruction->opcode->type.bits}),
           operand_term(editor, operand_at(instruction, 0)),
-          source->kind == OPERAND_SYMBOL ? hexadecimal(origin_plus(source))
-                                         : operand_term(editor, source));
+          source->kind == OPERAND_REGISTER ? operand_term(editor, source)
+                                           : hexadecimal(origin_plus(source)));
 }
 
-void detach_array(Site *site, const LocalMemory *memory, uint32_t array) {
-    Editor *editor = &site->editor;
-    uint32_t symbol = memory->arrays.items[array].symbol;
-    bool *replaced = ARENA_ARRAY(site->facts->arena, bool, site->function->code.count);
-    VEC_EACH (use, &memory->uses) {
-        replaced[use->instruction] |=
-            use->array == array && (use->kind == USE_ACCESS || use->kind == USE_CONVERT);
-        if (use->array == array && use->kind == USE_CONVERT)
-            replace_conversion(site, use->instruction);
-    }
+static void replace_names(Site *site, uint32_t symbol, const bool *is_replaced) {
     for (uint32_t i = 0; i < site->function->code.count; i++)
         OPERANDS_OF (operand, instruction_at(site->facts, i))
-            if (!replaced[i] && operand->kind == OPERAND_SYMBOL && operand->id == symbol)
-                replace_text(editor, operand->span,
+            if (!is_replaced[i] && operand->kind == OPERAND_SYMBOL && operand->id == symbol)
+                replace_text(&site->editor, operand->span,
                              format_string(site->arena, "%#" PRIx64 " /* stands for %s */",
                                            origin_plus(operand),
-                                           operand_term(editor, operand).name));
-    resize_array(site, symbol, 0);
-    acted(site, "array");
-    expect(site, (Effect){0});
+                                           operand_term(&site->editor, operand).name));
+}
+
+static void detach_from(Site *site, const LocalMemory *memory, uint32_t array, const bool *has_left,
+                        bool *is_replaced) {
+    bool is_empty = true;
+    for (uint32_t id = 0; id < memory->objects.count; id++)
+        is_empty &= memory->objects.items[id].array != array || has_left[id];
+    VEC_EACH (use, &memory->uses) {
+        if (use->array != array || !has_left[use->object])
+            continue;
+        bool becomes_copy = use->kind == USE_CONVERT ? is_empty || !use->is_direct
+                                                     : use->kind == USE_OBJECT && !is_empty;
+        is_replaced[use->instruction] |= becomes_copy || use->kind == USE_ACCESS;
+        if (becomes_copy)
+            replace_by_copy(site, use);
+    }
+    if (is_empty) {
+        replace_names(site, memory->arrays.items[array], is_replaced);
+        drop_array(site, memory->arrays.items[array]);
+    } else {
+        close_gaps(site, memory, array, has_left, is_replaced);
+    }
+}
+
+void detach_pieces(Site *site, const LocalMemory *memory, const LocalPieces *all,
+                   const LocalPieces *moved) {
+    Arena *arena = site->facts->arena;
+    bool *has_left = ARENA_ARRAY(arena, bool, memory->objects.count),
+         *shrinks = ARENA_ARRAY(arena, bool, memory->arrays.count),
+         *is_replaced = ARENA_ARRAY(arena, bool, site->function->code.count);
+    VEC_EACH (piece, all)
+        if (!piece->accesses.count && piece->obstacle == NONE) // Nothing needs it.
+            memset(&has_left[piece->first_object], true, piece->object_count);
+    VEC_EACH (piece, moved) {
+        memset(&has_left[piece->first_object], true, piece->object_count);
+        shrinks[piece->array] = true;
+        acted(site, "array");
+    }
+    for (uint32_t array = 0; array < memory->arrays.count; array++)
+        if (shrinks[array])
+            detach_from(site, memory, array, has_left, is_replaced);
+    if (moved->count)
+        expect(site, (Effect){0});
 }
 
 LocalAccess open_access(Site *site, const LocalUse *use) {

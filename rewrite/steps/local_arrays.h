@@ -1,24 +1,20 @@
 // What `local to shared` and `local to registers` have in common.
 //
-// Both leave the program's pointer arithmetic alone. The array's address becomes a constant, so
-// each pointer into it is that constant plus an offset, and only loads and stores are rewritten.
+// Both leave the program's pointer arithmetic alone. An object's address becomes a constant, so
+// each pointer into it is ARRAY_ORIGIN plus an offset in its array, and only loads and stores are
+// rewritten.
 #pragma once
 
-#include "analysis/local_memory.h"
-#include "rewrite/candidates.h"
+#include "analysis/local_pieces.h"
 #include "rewrite/site.h"
 
 // Far from 0, so that a pointer just before the array still compares as less. Multiplied by a
 // whole number of warps, it vanishes modulo 2^32.
 enum { ARRAY_ORIGIN = 1 << 30 };
 
-// The arrays that can leave local memory. Each of the others is passed over with its reason.
-IdVec movable_arrays(Site *site, const LocalMemory *memory);
-
-uint64_t array_words(const Site *site, const LocalMemory *memory, uint32_t array);
-
-// Replaces the array's address by ARRAY_ORIGIN, and drops its declaration.
-void detach_array(Site *site, const LocalMemory *memory, uint32_t array);
+// Gives these pieces their addresses above ARRAY_ORIGIN, and takes them out of their arrays.
+void detach_pieces(Site *site, const LocalMemory *memory, const LocalPieces *all,
+                   const LocalPieces *moved);
 
 // One ld or st that is being replaced.
 typedef struct {
@@ -43,9 +39,10 @@ void lane_to_words(const LocalAccess *access, uint32_t lane, Term words[2]);
 // Gives a loaded lane to its register, under the guard. A narrow one is in the low bits of a word.
 void words_to_lane(const LocalAccess *access, uint32_t lane, const Term words[2]);
 
-// Drops or resizes a declaration that has its statement to itself. 0 bytes drops it.
-void resize_array(Site *site, uint32_t symbol, uint64_t bytes);
+// Drops a declaration, if it has its statement to itself.
+void drop_array(Site *site, uint32_t symbol);
 
-static inline bool arrays_cost_stack(const Adviser *adviser) {
-    return adviser->costs_stack[CAUSE_INDEXED_ARRAY] || adviser->costs_stack[CAUSE_PARAMETER_COPY];
-}
+// Moves an array's objects down into the room of those that have left, and shortens it.
+// `is_replaced` marks the instructions that are not to be edited.
+void close_gaps(Site *site, const LocalMemory *memory, uint32_t array, const bool *has_left,
+                const bool *is_replaced);

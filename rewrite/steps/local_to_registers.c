@@ -2,22 +2,22 @@
 // is not constant compares it with every place that it could be, and selects.
 #include "rewrite/candidates.h"
 #include "rewrite/steps/local_arrays.h"
-
-#include <inttypes.h>
+#include "rewrite/steps/local_choice.h"
 
 // More could never stay in registers.
 enum { MOST_WORDS = 255, WIDEST_ACCESS = 16 };
 
 typedef struct {
     const LocalAccess *access;
-    Term array;     // the range of registers that holds it
-    uint32_t words; // in the array
-    uint32_t span;  // words in the access
-    Term shift;     // for less than a word: its first bit within the word
+    Term array;          // the range of registers that holds it
+    uint32_t first, end; // its words, counted from the start of the declaration
+    uint32_t span;       // words in the access
+    Bounds offset;       // of the access, from there too
+    Term shift;          // for less than a word: its first bit within the word
 } Selector;
 
 static Term array_word(const Selector *s, uint32_t word) {
-    return range_member(s->access->out.editor, s->array, word);
+    return range_member(s->access->out.editor, s->array, word - s->first);
 }
 
 // Brings the pointer down to its word, and notes where in the word the access is.
@@ -48,16 +48,25 @@ static Term starts_at(const Selector *s, uint32_t word, Term guard) {
     return is_here;
 }
 
-// An access is aligned to its own size, so only every span-th word can be its first.
+// The first word from this one on where the access could start, or `end`. It is aligned to its own
+// size, and part of its offset may be known.
+static uint32_t next_place(const Selector *s, uint32_t from) {
+    for (uint32_t word = (uint32_t)round_up(from, s->span); word + s->span <= s->end;
+         word += s->span)
+        for (uint32_t byte = 0; byte < 4; byte++)
+            if (bounds_allow(s->offset, (uint64_t)word * 4 + byte))
+                return word;
+    return s->end;
+}
+
 static void read_words(const Selector *s, Term *words) {
     const LocalAccess *access = s->access;
-    uint32_t first = (uint32_t)MAX(access->offset, 0) / 4;
+    uint32_t first = next_place(s, s->first);
     for (uint32_t i = 0; i < s->span; i++) {
         words[i] = temporary(access->out.editor, 32);
         build_move(access->out, words[i], array_word(s, first + i));
     }
-    for (uint32_t word = s->span; access->offset == UNKNOWN && word + s->span <= s->words;
-         word += s->span) {
+    for (uint32_t word = next_place(s, first + 1); word < s->end; word = next_place(s, word + 1)) {
         Term is_here = starts_at(s, word, NO_TERM);
         for (uint32_t i = 0; i < s->span; i++)
             build(access->out, "selp", B32, words[i], array_word(s, word + i), words[i], is_here);
@@ -69,8 +78,8 @@ static void write_words(const Selector *s, const Term *words) {
     for (uint32_t i = 0; access->offset != UNKNOWN && i < s->span; i++)
         build_move(guarded(access->out, access->guard),
                    array_word(s, (uint32_t)access->offset / 4 + i), words[i]);
-    for (uint32_t word = 0; access->offset == UNKNOWN && word + s->span <= s->words;
-         word += s->span) {
+    for (uint32_t word = next_place(s, s->first); access->offset == UNKNOWN && word < s->end;
+         word = next_place(s, word + 1)) {
         Term is_here = starts_at(s, word, access->guard);
         for (uint32_t i = 0; i < s->span; i++) {
             Term home = array_word(s, word + i);
@@ -126,34 +135,31 @@ static void store(const Selector *s) {
     write_words(s, words);
 }
 
-static void move_array(Site *site, const LocalMemory *memory, uint32_t array) {
+static void move_piece(Site *site, const LocalMemory *memory, const LocalPiece *piece) {
     Editor *editor = &site->editor;
-    Selector selector = {.words = (uint32_t)array_words(site, memory, array)};
-    selector.array = declare_range(editor, fresh_name(editor, "%word"), B32, selector.words);
-    detach_array(site, memory, array);
-    VEC_EACH (use, &memory->uses) {
-        if (use->array != array || use->kind != USE_ACCESS)
-            continue;
-        LocalAccess access = open_access(site, use);
+    Selector selector = {.first = (uint32_t)(piece->start / 4)};
+    selector.end = selector.first + (uint32_t)piece_words(piece);
+    selector.array =
+        declare_range(editor, fresh_name(editor, "%word"), B32, (uint32_t)piece_words(piece));
+    EACH_ID (use, piece->accesses) {
+        LocalAccess access = open_access(site, &memory->uses.items[use]);
         selector.access = &access;
         selector.span = (access.bytes + 3) / 4;
+        selector.offset =
+            bounds_in_variable(facts_values(site->facts), memory->uses.items[use].instruction);
+        if (next_place(&selector, selector.first) == selector.end) // Then it never runs.
+            selector.offset = bounds_any(32);
         find_place(&selector);
         (access.is_store ? store : load)(&selector);
     }
 }
 
 static void apply_local_to_registers(Site *site) {
-    LocalMemory memory = local_memory_find(site->facts);
-    IdVec arrays = movable_arrays(site, &memory);
-    EACH_ID (array, arrays) {
-        uint64_t words = array_words(site, &memory, array);
-        if (words <= MOST_WORDS)
-            move_array(site, &memory, array);
-        else
-            pass_over(site, NONE,
-                      "its local array needs %" PRIu64 " registers, and a thread has %d", words,
-                      MOST_WORDS);
-    }
+    LocalChoice choice = movable_pieces(site);
+    keep_fitting(site, &choice, MOST_WORDS, "a thread has 255 registers");
+    detach_pieces(site, &choice.memory, &choice.all, &choice.moved);
+    VEC_EACH (piece, &choice.moved)
+        move_piece(site, &choice.memory, piece);
 }
 
 static void advise_register_arrays(Adviser *adviser) {
@@ -162,12 +168,14 @@ static void advise_register_arrays(Adviser *adviser) {
 }
 
 static void propose_register_arrays(Proposer *proposer) {
-    if (proposer->has_local_arrays)
-        add_move(proposer, (Move){SLOT_LOCAL, 20, .step = "local to registers", .odds = ODDS_GOOD});
+    propose_local_moves(proposer,
+                        (Move){SLOT_LOCAL, 20, .step = "local to registers", .odds = ODDS_GOOD},
+                        MOST_WORDS);
 }
 
 const StepSpec step_local_to_registers = {
-    .form = "local to registers",
+    .form = "local to registers [N]",
+    .largest = 1024,
     .apply = apply_local_to_registers,
     .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no local array",

@@ -1,14 +1,15 @@
 // `local to shared`: moves local arrays into shared memory, a column for each thread.
 #include "rewrite/candidates.h"
 #include "rewrite/steps/local_arrays.h"
+#include "rewrite/steps/local_choice.h"
 #include "rewrite/steps/shared_space.h"
 
 enum { LARGEST_FOLDED = 4096 };
 
 // Byte b of the array is in row b / 4, so it is at (b & ~3) * threads + (b & 3) in the column.
-static Term locate(const LocalAccess *access, const SharedSpace *space, uint64_t first_word) {
+static Term locate(const LocalAccess *access, const SharedSpace *space, int64_t first_word) {
     Builder out = access->out;
-    int64_t threads = space->threads, start = (int64_t)first_word * 4 * threads;
+    int64_t threads = space->threads, start = first_word * 4 * threads;
     if (access->offset != UNKNOWN)
         return address_term(space->column,
                             start + access->offset / 4 * 4 * threads + access->offset % 4);
@@ -45,7 +46,7 @@ static void transfer(const LocalAccess *access, Term address, Type type, Term va
 
 // Neighbouring words are a row apart, so each lane, and each half of a wide one, goes by itself.
 static void rewrite_access(const LocalAccess *access, const SharedSpace *space,
-                           uint64_t first_word) {
+                           int64_t first_word) {
     Editor *editor = &access->site->editor;
     Term start = locate(access, space, first_word);
     int64_t row = (int64_t)space->threads * 4;
@@ -71,24 +72,23 @@ static void rewrite_access(const LocalAccess *access, const SharedSpace *space,
 }
 
 static void apply_local_to_shared(Site *site) {
-    LocalMemory memory = local_memory_find(site->facts);
-    IdVec arrays = movable_arrays(site, &memory);
-    uint64_t words = 0;
-    EACH_ID (array, arrays)
-        words += array_words(site, &memory, array);
+    LocalChoice choice = movable_pieces(site);
+    SharedRoom room;
+    if (!choice.moved.count || !find_shared_room(site, &room))
+        return;
+    uint64_t words = keep_fitting(site, &choice, room.words, room.limit);
     SharedSpace space;
     if (!words || !reserve_shared(site, "was_local", words, &space))
         return;
 
-    uint64_t first_word = 0;
-    EACH_ID (array, arrays) {
-        detach_array(site, &memory, array);
-        VEC_EACH (use, &memory.uses)
-            if (use->array == array && use->kind == USE_ACCESS) {
-                LocalAccess access = open_access(site, use);
-                rewrite_access(&access, &space, first_word);
-            }
-        first_word += array_words(site, &memory, array);
+    detach_pieces(site, &choice.memory, &choice.all, &choice.moved);
+    int64_t first_word = 0;
+    VEC_EACH (piece, &choice.moved) {
+        EACH_ID (use, piece->accesses) {
+            LocalAccess access = open_access(site, &choice.memory.uses.items[use]);
+            rewrite_access(&access, &space, first_word - (int64_t)piece->start / 4);
+        }
+        first_word += (int64_t)piece_words(piece);
     }
 }
 
@@ -100,13 +100,14 @@ static void advise_shared_arrays(Adviser *adviser) {
 }
 
 static void propose_shared_arrays(Proposer *proposer) {
-    if (proposer->has_local_arrays)
-        add_move(proposer,
-                 (Move){SLOT_LOCAL, 10, "local to shared", .needs_block = true, .odds = ODDS_GOOD});
+    propose_local_moves(
+        proposer, (Move){SLOT_LOCAL, 10, "local to shared", .needs_block = true, .odds = ODDS_GOOD},
+        STATIC_SHARED_LIMIT / 4 / round_up(MAX(proposer->block, 1), WARP_THREADS));
 }
 
 const StepSpec step_local_to_shared = {
-    .form = "local to shared",
+    .form = "local to shared [N]",
+    .largest = 1024,
     .apply = apply_local_to_shared,
     .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no local array",

@@ -138,7 +138,7 @@ static void rank_by_gain(const Remat *r, ChosenValues *values) {
                 least_shared = MIN(least_shared, sharers[input]);
         gain -= formula.extra_slots / least_shared;
         EACH_ID (reader, lists_at(r->webs->readers, value.web))
-            work += run_weight(site, reader) * formula.step_count;
+            work += run_weight(site->facts, reader) * formula.step_count;
         value.cost = work / gain;
         if (gain > 0 && !is_free_value(site, value.web))
             values->items[kept++] = value;
@@ -285,7 +285,7 @@ const StepSpec step_remat_best = {
     .form = "remat N",
     .largest = 1024,
     .apply = apply_remat,
-    .extent = ON_KERNELS,
+    .extent = ON_CALLEES_TOO,
     .nothing_found = "nothing that is live at the peak can be recomputed to advantage",
     .effect = EFFECT_OWN_CODE,
     .source_words = {[IN_CUDA] =
@@ -301,7 +301,7 @@ const StepSpec step_remat = {
     .form = "remat REG...",
     .arguments = {&register_argument},
     .apply = apply_remat,
-    .extent = ON_KERNELS,
+    .extent = ON_CALLEES_TOO,
     .nothing_found = "there is no such register",
     .effect = EFFECT_OWN_CODE,
 };

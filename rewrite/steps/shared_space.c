@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { KB = 1024, STATIC_LIMIT = 48 * KB };
+enum { KB = 1024 };
 
 bool is_recursive(const Site *site, const Function *function) {
     return recursive_call(&site->reach->graph, function) != NONE;
@@ -64,12 +64,12 @@ static int64_t launch_limit(const Site *site, int64_t total) {
     VEC_EACH (gpu, &gpus)
         if (total <= (int64_t)(*gpu)->shared_kb_per_block * KB) // Else it never launched there.
             limit = MIN(limit, (int64_t)(*gpu)->shared_kb_per_block * KB);
-    return total > STATIC_LIMIT && limit != INT64_MAX ? limit : STATIC_LIMIT;
+    return total > STATIC_SHARED_LIMIT && limit != INT64_MAX ? limit : STATIC_SHARED_LIMIT;
 }
 
 static bool fits(Site *site, const Function *kernel, const Footprint *footprint, int64_t bytes) {
     int64_t total = footprint->static_shared + (site->shared_added[kernel->index] += bytes);
-    if (total > STATIC_LIMIT)
+    if (total > STATIC_SHARED_LIMIT)
         return refuse(site, NONE,
                       "%s would have %" PRId64
                       " B of static shared memory, past the limit of 48 KB; try a smaller block",
@@ -122,27 +122,66 @@ static bool may_own_shared(Site *site, const IdVec *callers) {
     return true;
 }
 
-bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *space) {
-    Function *const *functions = site->function->module->functions.items;
-    IdVec callers = find_callers(site);
-    if (!may_own_shared(site, &callers))
+// The kernels that new shared memory would be part of.
+typedef struct {
+    IdVec kernels;
+    Footprint *footprints;
+    uint64_t threads, unit;
+} Hosts;
+
+static bool find_hosts(Site *site, Hosts *hosts) {
+    *hosts = (Hosts){find_callers(site), .unit = 16};
+    if (!may_own_shared(site, &hosts->kernels))
         return false;
-    Footprint *footprints = ARENA_ARRAY(site->arena, Footprint, callers.count);
-    uint64_t threads = 0, unit = 16;
-    for (uint32_t i = 0; i < callers.count; i++) {
-        const Function *kernel = functions[callers.items[i]];
-        if (!shared_may_grow(site, kernel) || !has_block_bound(site, kernel))
+    hosts->footprints = ARENA_ARRAY(site->arena, Footprint, hosts->kernels.count);
+    for (uint32_t i = 0; i < hosts->kernels.count; i++) {
+        const Function *kernel = site->function->module->functions.items[hosts->kernels.items[i]];
+        if (!has_block_bound(site, kernel))
             return false;
-        threads = MAX(threads, round_up(block_bound(kernel), WARP_THREADS));
-        footprints[i] = footprint_of(&site->reach->graph, kernel);
+        hosts->threads = MAX(hosts->threads, round_up(block_bound(kernel), WARP_THREADS));
+        Footprint footprint = hosts->footprints[i] = footprint_of(&site->reach->graph, kernel);
         // Dynamic shared memory comes after this, and tensor-core code counts on its alignment.
-        if (footprints[i].has_dynamic_shared || footprints[i].calls_elsewhere)
-            unit = KB;
+        if (footprint.has_dynamic_shared || footprint.calls_elsewhere)
+            hosts->unit = KB;
     }
-    int64_t bytes = (int64_t)round_up(MIN(words, UINT16_MAX) * 4 * threads, unit);
-    for (uint32_t i = 0; i < callers.count; i++)
-        if (!fits(site, functions[callers.items[i]], &footprints[i], bytes))
+    return true;
+}
+
+bool find_shared_room(Site *site, SharedRoom *room) {
+    Hosts hosts;
+    if (!find_hosts(site, &hosts))
+        return false;
+    int64_t left = STATIC_SHARED_LIMIT, limit = STATIC_SHARED_LIMIT;
+    for (uint32_t i = 0; i < hosts.kernels.count; i++) {
+        int64_t own = hosts.footprints[i].static_shared,
+                taken = own + site->shared_added[hosts.kernels.items[i]],
+                in_all = launch_limit(site, own + site->dynamic_shared);
+        left = MIN(left, STATIC_SHARED_LIMIT - taken);
+        if (site->dynamic_shared > 0 && !site->force &&
+            in_all - site->dynamic_shared - taken < left) {
+            left = in_all - site->dynamic_shared - taken;
+            limit = in_all;
+        }
+    }
+    room->words = (uint64_t)MAX(left, 0) / hosts.unit * hosts.unit / 4 / hosts.threads;
+    room->limit = format_string(site->arena,
+                                "the %" PRId64 " KB of shared memory leave each of %" PRIu64
+                                " threads %" PRIu64 " B; try a smaller block",
+                                limit / KB, hosts.threads, room->words * 4);
+    return true;
+}
+
+bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *space) {
+    Hosts hosts;
+    if (!find_hosts(site, &hosts))
+        return false;
+    uint64_t threads = hosts.threads;
+    int64_t bytes = (int64_t)round_up(MIN(words, UINT16_MAX) * 4 * threads, hosts.unit);
+    for (uint32_t i = 0; i < hosts.kernels.count; i++) {
+        const Function *kernel = site->function->module->functions.items[hosts.kernels.items[i]];
+        if (!shared_may_grow(site, kernel) || !fits(site, kernel, &hosts.footprints[i], bytes))
             return false;
+    }
 
     // A callee's array goes out to the module if the callee is copied later, so its name is its
     // own.

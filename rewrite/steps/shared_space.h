@@ -6,10 +6,20 @@
 
 #include "rewrite/site.h"
 
+enum { STATIC_SHARED_LIMIT = 48 * 1024 };
+
 typedef struct {
     uint32_t threads; // the most in any block that runs this function, in whole warps
     Term column;      // a register with the address of this thread's word 0
 } SharedSpace;
+
+typedef struct {
+    uint64_t words;    // that each thread could still have
+    const char *limit; // a clause that says so
+} SharedRoom;
+
+// False, with the reason given, if this function can have no shared memory of its own.
+bool find_shared_room(Site *site, SharedRoom *room);
 
 // Declares the room and computes `column` at the function's entry. False after a refusal.
 bool reserve_shared(Site *site, const char *name, uint64_t words, SharedSpace *space);

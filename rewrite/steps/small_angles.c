@@ -179,43 +179,25 @@ static void remove_gone(Pruner *p) {
 // it, and the objects above them move down by as much as their alignment allows.
 static void shrink_array(Pruner *p, uint32_t array) {
     Site *site = p->site;
-    uint32_t symbol = p->memory.arrays.items[array].symbol;
-    const Symbol *declared = &site->function->module->symbols.items[symbol];
-    bool *is_used = ARENA_ARRAY(site->arena, bool, p->memory.objects.count), is_named = false,
+    uint32_t symbol = p->memory.arrays.items[array];
+    bool *has_left = ARENA_ARRAY(site->arena, bool, p->memory.objects.count), is_named = false,
          is_rigid = false;
+    for (uint32_t id = 0; id < p->memory.objects.count; id++)
+        has_left[id] = p->memory.objects.items[id].cause == CAUSE_TRIG_SLOW_PATH;
     VEC_EACH (use, &p->memory.uses)
         if (use->array == array && !p->gone[use->instruction]) {
-            is_used[use->object] |= use->kind == USE_ACCESS || use->kind == USE_OBJECT;
+            has_left[use->object] &= use->kind != USE_ACCESS && use->kind != USE_OBJECT;
             is_rigid |= use->kind == USE_ACCESS && use->is_direct;
         }
     for (uint32_t i = 0; i < site->function->code.count; i++)
         OPERANDS_OF (operand, instruction_at(site->facts, i))
             is_named |= !p->gone[i] && operand->kind == OPERAND_SYMBOL && operand->id == symbol;
-    if (declared->owner == NONE ||
-        (is_named && (is_rigid || site->function->module->is_debug ||
-                      !slice_starts_with(declared->name, "__local_depot"))))
+    if (site->function->module->symbols.items[symbol].owner == NONE)
         return;
-
-    uint64_t freed = 0, size = 0;
-    for (uint32_t id = 0; is_named && id < p->memory.objects.count; id++) {
-        const LocalObject *object = &p->memory.objects.items[id];
-        if (object->array != array)
-            continue;
-        if (object->cause == CAUSE_TRIG_SLOW_PATH && !is_used[id]) {
-            freed += object->bytes;
-            continue;
-        }
-        uint64_t start = object->start - freed / declared->align * declared->align;
-        size = start + object->bytes;
-        VEC_EACH (use, &p->memory.uses)
-            if (use->kind == USE_OBJECT && use->object == id && start != object->start &&
-                !p->gone[use->instruction])
-                replace_text(&site->editor,
-                             operand_at(instruction_at(site->facts, use->instruction), 2)->span,
-                             format_string(site->arena, "%" PRIu64, start));
-    }
-    if (size < declared->bytes && (size || !is_named))
-        resize_array(site, symbol, size);
+    if (!is_named)
+        drop_array(site, symbol);
+    else if (!is_rigid)
+        close_gaps(site, &p->memory, array, has_left, p->gone);
 }
 
 static void apply_small_angles(Site *site) {
@@ -233,7 +215,7 @@ static void apply_small_angles(Site *site) {
             continue;
         double bound = 0;
         uint32_t top = slow_path_around(site, i, &bound);
-        if (top == NONE && !strstr(site->function->name, "__internal_trig_reduction"))
+        if (top == NONE && !is_trig_reduction(site->function))
             pass_over(site, i, "the library's test of the angle was not found above %s",
                       quote(site, i));
         if (top != NONE && is_only_slow_path(&p, top)) {

@@ -107,10 +107,12 @@ static void add_values(Consultation *work, const Combination *combination, Advic
         trial.steps = advice->steps;
         while (!string_is(VEC_LAST(&trial.steps), step))
             trial.steps.count--;
-        IdVec makers = trial_chosen_values(&scratch, &trial);
-        EACH_ID (maker, makers)
+        ValueMakers makers = trial_chosen_values(&scratch, &trial);
+        VEC_EACH (maker, &makers)
             VEC_PUSH(work->arena, &advice->values,
-                     (AdvisedValues){part->idea->value_action, maker, 1, NULL, NOWHERE});
+                     (AdvisedValues){part->idea->value_action,
+                                     string_copy(work->arena, maker->function->name),
+                                     maker->instruction, 1, NULL, NOWHERE});
         arena_free(&scratch);
     }
 }

@@ -36,6 +36,22 @@ static void take_figures(const ChoiceLab *lab, Choice *choice, Resources ptxas) 
     choice->occupancy = occupancy.percent;
 }
 
+static void add_callee_spills(Choice *choice, const Function *kernel, const Assembly *assembly) {
+    Arena scratch = {0};
+    CallGraph graph = call_graph_build(&scratch, kernel->module);
+    IdVec tree = call_tree(&scratch, &graph, kernel->index);
+    choice->callee_stores = choice->callee_loads = 0;
+    EACH_ID (index, tree) {
+        const LogEntry *entry = ptxas_log_find(
+            &assembly->log, kernel->module->functions.items[index]->name, assembly->target);
+        if (!entry || index == kernel->index)
+            continue;
+        choice->callee_stores += MAX(entry->resources.spill_stores, 0);
+        choice->callee_loads += MAX(entry->resources.spill_loads, 0);
+    }
+    arena_free(&scratch);
+}
+
 static uint32_t findings_in(const PtxasLog *log) {
     uint32_t codes = 0;
     VEC_EACH (message, &log->messages)
@@ -57,6 +73,8 @@ void lab_open(ChoiceLab *lab) {
     const ObjectCode *original = trial_original(&lab->start->plain);
     Choice *unchanged = choice_for(lab, (Combination){0});
     take_figures(lab, unchanged, lab->start->ptxas);
+    if (original)
+        add_callee_spills(unchanged, lab->start->plain.kernel, &original->assembly);
     unchanged->state = original ? CHOICE_CHECKED : CHOICE_REFUSED;
     if (hangs(lab->start)) {
         unchanged->blocks = 0;
@@ -123,6 +141,8 @@ static bool assemble_choice(const ChoiceLab *lab, ChoiceBuild *build) {
             : NULL;
     if (entry) {
         take_figures(lab, build->choice, entry->resources);
+        add_callee_spills(build->choice, find_kernel(build->file, build->trial.kernel->name),
+                          &assembly);
         build->choice->findings = findings_in(&assembly.log);
         find_hidden_spills(lab->start, build->choice);
     }
@@ -192,6 +212,8 @@ void measure_waiting(ChoiceLab *lab) {
     VEC_EACH (build, &batch.builds)
         if (build->twin) {
             build->choice->state = MIN(build->twin->state, CHOICE_MEASURED);
+            build->choice->callee_stores = build->twin->callee_stores;
+            build->choice->callee_loads = build->twin->callee_loads;
             build->choice->hides_spills = build->twin->hides_spills;
             build->choice->findings = build->twin->findings;
             take_figures(lab, build->choice, build->twin->ptxas);

@@ -18,6 +18,7 @@ typedef struct {
     Combination combination;
     ChoiceState state;
     Resources ptxas;
+    int64_t callee_stores, callee_loads; // the spills that ptxas counts apart from the kernel's
     Launch launch;
     int64_t blocks;      // on a multiprocessor
     double occupancy;    // in percent
@@ -57,8 +58,12 @@ static inline bool has_figures(const Choice *choice) {
     return choice->state >= CHOICE_MEASURED;
 }
 
+static inline int64_t stored_bytes(const Choice *choice) {
+    return choice->ptxas.spill_stores + choice->callee_stores;
+}
+
 static inline int64_t spilled_bytes(const Choice *choice) {
-    return choice->ptxas.spill_stores + choice->ptxas.spill_loads;
+    return stored_bytes(choice) + choice->ptxas.spill_loads + choice->callee_loads;
 }
 
 // The same combination always gives the same choice. A new one waits.

@@ -24,7 +24,7 @@ bool is_gain(const Choice *choice, const Choice *unchanged) {
         return false;
     return !unchanged->blocks ||
            (choice->occupancy * 2 >= unchanged->occupancy &&
-            choice->ptxas.spill_stores <= unchanged->ptxas.spill_stores + TOLERATED_SPILLS &&
+            stored_bytes(choice) <= stored_bytes(unchanged) + TOLERATED_SPILLS &&
             gains_notably(choice, unchanged));
 }
 
@@ -74,7 +74,7 @@ Front front_of(const ChoiceLab *lab, ChoiceState least) {
         // Launching excuses the spills that it takes, and not those of a higher occupancy.
         bool spills_too_much =
             !unchanged_choice(lab)->blocks &&
-            (*choice)->ptxas.spill_stores > gains.items[0]->ptxas.spill_stores + TOLERATED_SPILLS;
+            stored_bytes(*choice) > stored_bytes(gains.items[0]) + TOLERATED_SPILLS;
         if (!spills_too_much && !is_matched(&front.best, *choice))
             VEC_PUSH(lab->arena, &front.best, *choice);
         else if (is_plain && !has_plain)

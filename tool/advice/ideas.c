@@ -29,8 +29,7 @@ static void survey_kernel(Adviser *adviser) {
         Facts *facts = facts_new(&scratch, function);
         VEC_EACH (loop, &facts_loops(facts)->list)
             adviser->has_loops |= !loop_is_nounroll(function, &facts->cfg, loop);
-        if (function == kernel)
-            adviser->peak = facts->pressure.peak;
+        adviser->peak = MAX(adviser->peak, facts->pressure.peak);
     }
     arena_free(&scratch);
 }

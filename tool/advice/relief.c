@@ -33,7 +33,7 @@ Choice *least_spilling(const Choices *choices, uint32_t blocks) {
 // A value may be stored in several places, and the stack may hold more than spills. ptxas keeps a
 // few more in the registers that are freed.
 static uint32_t values_to_remove(const Choice *choice) {
-    uint32_t words = (uint32_t)MIN(choice->ptxas.stack, choice->ptxas.spill_stores) / WORD_BYTES;
+    uint32_t words = (uint32_t)MIN(choice->ptxas.stack, stored_bytes(choice)) / WORD_BYTES;
     return words + words / 4 + 2;
 }
 

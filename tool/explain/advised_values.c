@@ -5,6 +5,14 @@
 
 #include <stdlib.h>
 
+static uint32_t position_of(const Locator *locator, const AdvisedValues *value) {
+    uint32_t position = 0;
+    while (position + 1 < locator->tree.count &&
+           !string_is(tree_function(locator, position)->name, value->function))
+        position++;
+    return position;
+}
+
 // A line makes addresses and operands too, on the way to its result. Those it also uses.
 static bool is_used_by_its_line(Locator *locator, Facts *facts, const AdvisedValues *value) {
     const Webs *webs = facts_webs(facts);
@@ -13,7 +21,7 @@ static bool is_used_by_its_line(Locator *locator, Facts *facts, const AdvisedVal
         if (web == NONE)
             continue;
         EACH_ID (reader, lists_at(webs->readers, web)) {
-            Whence use = locate_instruction(locator, 0, reader);
+            Whence use = locate_instruction(locator, position_of(locator, value), reader);
             if (reader != value->instruction && same_user_line(&use, &value->made))
                 return true;
         }
@@ -46,12 +54,16 @@ static int compare_groups(const void *first, const void *second) {
     return order ? order : ORDER(a->instruction, b->instruction);
 }
 
-static void place_values(Locator *locator, Facts *facts, Advice *advice) {
+// `facts` is by position in the tree, and is filled in as needed.
+static void place_values(Locator *locator, Facts **facts, Advice *advice) {
     AdvisedValues *groups = advice->values.items;
     uint32_t count = 0;
     VEC_EACH (value, &advice->values) {
-        value->made = locate_instruction(locator, 0, value->instruction);
-        value->name = name_of(locator, facts, value);
+        uint32_t position = position_of(locator, value);
+        if (!facts[position])
+            facts[position] = facts_new(locator->scratch, tree_function(locator, position));
+        value->made = locate_instruction(locator, position, value->instruction);
+        value->name = name_of(locator, facts[position], value);
         uint32_t group = 0;
         while (group < count && !are_alike(&groups[group], value))
             group++;
@@ -65,10 +77,7 @@ static void place_values(Locator *locator, Facts *facts, Advice *advice) {
 }
 
 void place_advised_values(Locator *locator, Explanation *explanation) {
-    Facts *facts = NULL;
+    Facts **facts = ARENA_ARRAY(locator->scratch, Facts *, locator->tree.count);
     VEC_EACH (advice, &explanation->advice)
-        if (advice->values.count) {
-            facts = facts ? facts : facts_new(locator->scratch, tree_function(locator, 0));
-            place_values(locator, facts, advice);
-        }
+        place_values(locator, facts, advice);
 }

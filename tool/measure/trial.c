@@ -143,14 +143,20 @@ const PtxFile *trial_unchecked(Arena *arena, const KernelTrial *trial) {
     return rewrite.succeeded ? rewrite.draft.file : NULL;
 }
 
-IdVec trial_chosen_values(Arena *arena, const KernelTrial *trial) {
+ValueMakers trial_chosen_values(Arena *arena, const KernelTrial *trial) {
     Rewrite rewrite = apply_unchecked(arena, trial, &(Diagnostics){.arena = arena});
-    const Function *kernel = trial->kernel;
-    IdVec makers = {0};
-    if (rewrite.succeeded)
-        EACH_ID (offset, VEC_LAST(&rewrite.results).chosen)
-            VEC_PUSH(arena, &makers,
-                     FIRST_WHERE(i, kernel->code.count, kernel->code.items[i].span.end > offset));
+    ValueMakers makers = {0};
+    if (!rewrite.succeeded)
+        return makers;
+    EACH_ID (offset, VEC_LAST(&rewrite.results).chosen)
+        VEC_EACH (each, &trial->kernel->module->functions) {
+            const Function *function = *each;
+            if (function->span.begin <= offset && offset < function->span.end)
+                VEC_PUSH(arena, &makers,
+                         (InstructionIn){function,
+                                         FIRST_WHERE(i, function->code.count,
+                                                     function->code.items[i].span.end > offset)});
+        }
     return makers;
 }
 

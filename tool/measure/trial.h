@@ -1,6 +1,7 @@
 // What one kernel becomes under some steps. Advice, `bench` and `tune` all find out this way.
 #pragma once
 
+#include "analysis/flow/calls.h"
 #include "ptx/coarse.h"
 #include "tool/arithmetic/baseline.h"
 #include "tool/inputs/inputs.h"
@@ -48,8 +49,10 @@ const PtxFile *trial_checked(Arena *arena, const KernelTrial *trial, Diagnostics
 Assembly trial_assemble(Arena *arena, const KernelTrial *trial, const PtxFile *file,
                         Diagnostics *diagnostics);
 
-// For each value that the last step picks, the instruction of the unchanged kernel that made it.
-IdVec trial_chosen_values(Arena *arena, const KernelTrial *trial);
+typedef VEC(InstructionIn) ValueMakers;
+
+// For each value that the last step picks, the instruction of the unchanged PTX that made it.
+ValueMakers trial_chosen_values(Arena *arena, const KernelTrial *trial);
 
 // NULL if the file has none.
 const Function *find_kernel(const PtxFile *file, const char *name);

@@ -7,6 +7,7 @@
 // Values that a step picks for itself, and that have their line and name in common.
 typedef struct {
     const char *action;   // "recompute" or "park"
+    const char *function; // the kernel, or a callee
     uint32_t instruction; // that made the first
     uint32_t count;
     const char *name; // in the source; NULL unless the line plainly shows it

@@ -55,8 +55,7 @@ static void survey_function(Proposer *proposer, const Function *function, Loadin
     VEC_EACH (declaration, &function->declarations)
         proposer->has_local_arrays |= declaration->space == SPACE_LOCAL;
     proposer->has_loops |= loops->list.count > 0;
-    if (function->is_kernel)
-        proposer->peak = facts->pressure.peak;
+    proposer->peak = MAX(proposer->peak, facts->pressure.peak);
     arena_free(&scratch);
 }
 
