@@ -80,6 +80,7 @@ uint32_t bound_for_shared(const Adviser *adviser);
 
 // For `tune`: a variant takes at most one move from each slot. Their steps apply in this order.
 typedef enum {
+    SLOT_ORDER, // of threads and blocks
     SLOT_SPECIALIZE,
     SLOT_LOCAL,
     SLOT_WIDE,

@@ -176,7 +176,7 @@ static uint32_t short_stride(Facts *facts, uint32_t index, uint32_t loop) {
     if (stride == NONE || !is_constant_value(table_at(&values->numbering.table, stride)))
         return 0;
     uint64_t bytes = table_at(&values->numbering.table, stride)->constant, residue;
-    return bytes && bytes < WIDEST_ACCESS && WIDEST_ACCESS % bytes == 0 &&
+    return bytes % WIDEST_ACCESS && bytes < 2 * (uint64_t)WIDEST_ACCESS &&
                    find_residue(values, value_at_start(values, low, loop),
                                 (uint32_t)__builtin_ctz(WIDEST_ACCESS), &(Premises){0}, &residue)
                ? (uint32_t)bytes
@@ -201,7 +201,8 @@ static void add_prospects(const Function *function, WideProspects *prospects) {
             (plan.accesses.count && loop_is_nounroll(function, &facts->cfg, loop)))
             continue;
         uint32_t stride = short_stride(facts, i, id);
-        prospects->unrolling = MAX(prospects->unrolling, stride ? WIDEST_ACCESS / stride : 0);
+        prospects->unrolling = MAX(prospects->unrolling,
+                                   stride ? (uint32_t)WIDEST_ACCESS >> __builtin_ctz(stride) : 0);
     }
     arena_free(&scratch);
 }

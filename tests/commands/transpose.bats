@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# `transpose`. tests/unit/random_rewrites.c runs its results.
+load helpers
+
+# by_rows [INSTRUCTION] writes a kernel whose rows go by x.
+by_rows() {
+    kernel k.ptx <<PTX
+    mov.u32 %r2, %tid.x;
+    mov.u32 %r3, %tid.y;
+    mov.u32 %r4, %ctaid.x;
+    mad.lo.u32 %r2, %r4, 16, %r2;
+    mad.lo.u32 %r5, %r2, %r1, %r3;
+    mad.wide.u32 %rd3, %r5, 4, %rd1;
+    ${1:-}
+    st.global.u32 [%rd3], %r5;
+PTX
+}
+
+@test "the kernel's own code no longer reads the coordinates that are dealt out anew" {
+    by_rows
+    edited k.ptx "transpose threads y"
+    same "$(grep -o '%r[234], %[a-z]*id\..' out.ptx)" "%r4, %ctaid.x"
+    edited k.ptx "transpose blocks z"
+    same "$(grep -o '%r[234], %[a-z]*id\..' out.ptx | paste -sd' ')" "%r2, %tid.x %r3, %tid.y"
+}
+
+@test "it is refused where a warp's members or the order of running could show" {
+    while IFS='|' read -r what instruction reason; do
+        by_rows "$instruction"
+        refused "$reason" k.ptx "transpose $what y"
+    done <<'CASES'
+threads|shfl.sync.bfly.b32 %r5, %r5, 1, 31, -1;|form a warp
+threads|bar.sync 0;|form a warp
+threads|mov.u32 %r5, %laneid;|where it runs
+threads|mov.u16 %h1, %tid.x;|32-bit
+threads|red.global.add.f32 [%rd2], 1.0;|order
+blocks|atom.global.add.u32 %r5, [%rd2], 1;|order
+blocks|ld.acquire.gpu.global.u32 %r5, [%rd2];|order
+blocks|mov.u32 %r5, %clusterid.x;|where it runs
+CASES
+}
+
+@test "a count that nobody reads is no obstacle, nor is a barrier to the order of blocks" {
+    by_rows "atom.global.add.u32 %r9, [%rd2], 1;"
+    edited k.ptx "transpose threads y"
+    by_rows "bar.sync 0;"
+    edited k.ptx "transpose blocks y"
+}
