@@ -122,6 +122,7 @@ ran() {
     done
 }
 
+# bats test_tags=slow
 @test "bench times the coarse kernel where run would launch it" {
     use_mock_gpu
     coarse
@@ -157,21 +158,27 @@ swapped_ptx() { grep -rlaF '$original' "$XDG_CACHE_HOME" | xargs strings -n 1; }
 @test "the copy calls the callees as they were, and shares the variables that functions declare" {
     use_mock_gpu
     {
-        echo '.global .u32 own; .global .b8 gone[4] = {1, 2, 3, 4};'
+        echo '.global .u32 own; .global .b8 $gone[4]; .global .b8 $str[2] = {65, 0};'
         echo '.func (.reg .b32 out) same { .global .u32 once; atom.global.add.u32 out, [once], 1; ret; }'
         echo '.func (.reg .b32 out) leaf { .global .u32 calls, own; atom.global.add.u32 out, [calls], 7;'
         echo '    red.global.add.u32 [own], out; ret; }'
         echo '.func (.reg .b32 out) middle { call (out), leaf; ret; }'
-        entry k <<<'.global .u32 mine; call (%r2), middle; call (%r3), same; atom.global.add.u32 %r2, [mine], %r3;'
+        echo '.func (.reg .b32 out) letter { ld.global.u8 out, [$str]; ret; }'
+        entry k <<<'.global .u32 mine; call (%r2), middle; call (%r3), same; call (%r5), letter; ld.global.u8 %r4, [$gone];
+            atom.global.add.u32 %r2, [mine], %r3;'
     } | module m
-    sed 's/, 7;/, 8;/; /entry/s/$/ .maxntid 64/' m.ptx >edited.ptx
+    sed 's/, 7;/, 8;/; s/{65/{66/; s/ [^;]*gone[^;]*;//; /entry/s/$/ .maxntid 64/' m.ptx >edited.ptx
     PLAN=(--ptx edited.ptx)
     same "$(ran load:m.ptx k:64 k:128)" 'k:4 k$original:4'
     swapped_ptx >new.txt
-    same "$(grep -o 'call ([^;]*' new.txt | sed 's/.* //' | paste -sd ' ')" 'leaf middle same middle$original same leaf$original'
+    same "$(grep -o 'call ([^;]*' new.txt | sed 's/.* //' | paste -sd ' ')" \
+        'leaf middle same letter middle$original same letter$original leaf$original'
     same "$(grep -o '\.global \.u32 [^;]*' new.txt | sed 's/.*u32 //; s/[0-9]*$//' | paste -sd ';')" 'own;once;calls, own$;mine'
     same "$(grep -cE 'red.global.add.u32 \[own\$[0-9]+\]' new.txt)" 2
     contains "$(grep 'leaf$original.*atom' new.txt)" '[calls], 7;'
+    same "$(grep -c gone new.txt)" 2
+    contains "$(<new.txt)" '$str$original[2] = {65, 0}'
+    contains "$(grep 'letter$original.*ld' new.txt)" '[$str$original]'
 }
 
 @test "with variables and no PTX of the original, an edit must keep every launch" {
@@ -181,4 +188,59 @@ swapped_ptx() { grep -rlaF '$original' "$XDG_CACHE_HOME" | xargs strings -n 1; }
     run -1 ptxlive run --ptx edited.ptx -- program load:m.cubin k:128
     contains "$output" "k would no longer launch with blocks of more than 64 threads"
     contains "$output" "its module has variables, and there is no PTX of the original k"
+}
+
+@test "a copy that ptxas would give other bits is no fallback" {
+    use_mock_gpu
+    {
+        echo '.global .u32 v;'
+        entry k <<<'ld.global.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1]; mul.f32 %f5, %f1, %f2; sub.f32 %f6, %f5, %f3;
+            mov.b32 %r2, %f6;'
+    } | module m
+    sed '/entry/s/$/ .maxntid 64/' m.ptx >edited.ptx
+    mkdir tools
+    printf '#!/bin/sh\ngrep -qsF \\$original -- "$@" && set -- "$@" --fmad=false\nexec "%s" "$@"\n' "$(command -v ptxas)" >tools/ptxas
+    chmod +x tools/ptxas
+    run -0 ptxlive run --ptx edited.ptx -- program load:m.fatbin
+    run -1 ptxlive run --ptxas tools/ptxas --ptx edited.ptx -- program load:m.fatbin
+    contains "$output" 'with a copy of the original in it, `sub.f32 %f6, %f5, %f3;` in k may give other last bits'
+}
+
+# bats test_tags=slow
+@test "build refuses a file with a coarse kernel" {
+    echo 'extern "C" __global__ void k(int *a, int *b, int n) { a[blockIdx.x] = n; }' >k.cu
+    nvcc -arch=sm_90 -ptx k.cu
+    entry 'k$coarse' ', .param .u32 $blocks_x_by_4' </dev/null >>k.ptx
+    run -1 ptxlive build --ptx k.ptx nvcc -arch=sm_90 -cubin k.cu
+    contains "$output" 'k$coarse needs a smaller grid, which only `ptxlive run` can give it'
+}
+
+# bats test_tags=slow
+@test "linked code gets copies across its objects, unless a kernel launches the one that changed" {
+    use_mock_gpu
+    cat >a.cu <<'CUDA'
+__device__ int grow(int *);
+extern "C" __global__ void k(int *x, const int *, int) { *x = grow(x); }
+extern "C" __global__ void child(int *x, const int *, int) { *x = 1; }
+extern "C" __global__ void parent(void **x, const int *, int) { *x = (void *)child; }
+int main() { k<<<1, 1>>>(0, 0, 0); child<<<1, 1>>>(0, 0, 0); parent<<<1, 1>>>(0, 0, 0); }
+CUDA
+    cat >b.cu <<'CUDA'
+__device__ int calls;
+__device__ int grow(int *x) {
+    int v[COUNT], sum = calls++;
+    for (int i = 0; i < COUNT; i++)
+        v[i] = ((volatile int *)x)[i];
+    for (int i = COUNT; i--;)
+        ((volatile int *)x)[i] = sum += v[i];
+    return sum;
+}
+CUDA
+    nvcc -arch=sm_90 -rdc=true -DCOUNT=90 -ptx b.cu -o wide.ptx
+    nvcc -arch=sm_90 -rdc=true -DCOUNT=1 -dlink --keep a.cu b.cu -o linked.o
+    local image=load:linked.fatbin+a.fatbin+b.fatbin
+    PLAN=(--ptx wide.ptx)
+    same "$(ran $image k:128 k:1024)" 'k:4 k$original:4'
+    run -1 ptxlive run -e 'kernel child' -e 'block 64' -- program $image
+    contains "$output" "as another kernel may launch it"
 }

@@ -59,14 +59,15 @@ const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launc
 
 CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch) {
     size_t bytes = layout->count_offset + sizeof(uint32_t);
-    CoarseLaunch *coarse = allocate(
-        sizeof *coarse + (launch->extra ? bytes : (layout->parameters + 1) * sizeof(void *)));
+    const char *buffer = packed_in(launch->extra).buffer;
+    CoarseLaunch *coarse =
+        allocate(sizeof *coarse + (buffer ? bytes : (layout->parameters + 1) * sizeof(void *)));
     coarse->launch = *launch;
     coarse->launch.config = coarse_config(layout->rule, launch->config);
     coarse->count = layout->rule.axis ? launch->config.gridDimY : launch->config.gridDimX;
     coarse->bytes = bytes;
-    if (launch->extra) {
-        memcpy(coarse->room, packed_in(launch->extra).buffer, layout->bytes);
+    if (buffer) {
+        memcpy(coarse->room, buffer, layout->bytes);
         memcpy((char *)coarse->room + layout->count_offset, &coarse->count, sizeof coarse->count);
         make_extra(coarse->extra, coarse->room, &coarse->bytes);
         coarse->launch.extra = coarse->extra;

@@ -3,7 +3,7 @@
 #include "ptx/coarse.h"
 #include "ptx/names.h"
 #include "tool/timing/program/program.h"
-#include "tool/timing/swap/image/copies.h"
+#include "tool/timing/swap/image/copy_text.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "ptx/coarse.h"
 #include "ptx/short_names.h"
 #include "tool/timing/jit/cache.h"
-#include "tool/timing/swap/image/copies.h"
+#include "tool/timing/swap/image/copy_text.h"
 
 #include <stdlib.h>
 

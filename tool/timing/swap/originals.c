@@ -6,6 +6,7 @@
 #include "tool/timing/swap/changes.h"
 #include "tool/timing/swap/image/assemble.h"
 #include "tool/timing/swap/image/copies.h"
+#include "tool/timing/swap/image/copy_text.h"
 
 typedef struct {
     Slice old, new, with_copies; // the cubins of a ModuleVersions

@@ -5,7 +5,7 @@
 #include "tool/timing/swap/changes.h"
 #include "tool/timing/swap/fit.h"
 #include "tool/timing/swap/image/assemble.h"
-#include "tool/timing/swap/image/copies.h"
+#include "tool/timing/swap/image/copy_text.h"
 #include "tool/timing/swap/image/fallback.h"
 #include "tool/timing/swap/image/same_bits.h"
 #include "tool/timing/swap/originals.h"
@@ -145,11 +145,11 @@ typedef struct {
     CubinContents old, new;
     bool can_be_loaded_twice;
     Diagnostics doubts;
-} Listing;
+} KernelListing;
 
 // A program that has such a kernel of its own launches it itself.
-static void add_coarse(const Rebuilder *builder, const Listing *listing, const CubinFunction *old,
-                       NewKernelTerms *terms) {
+static void add_coarse(const Rebuilder *builder, const KernelListing *listing,
+                       const CubinFunction *old, NewKernelTerms *terms) {
     const char *name = coarse_name(builder->arena, old->name);
     const CubinFunction *coarse = cubin_function(&listing->new, name);
     uint32_t owner = name_map_get(&builder->changes.owners, slice_of(old->name));
@@ -162,7 +162,7 @@ static void add_coarse(const Rebuilder *builder, const Listing *listing, const C
 }
 
 // Returns what is in the way. With nothing there and none chosen, a copy has yet to be tried.
-static const char *choose_fallback(Rebuilder *builder, const Listing *listing,
+static const char *choose_fallback(Rebuilder *builder, const KernelListing *listing,
                                    const CubinFunction *old, Server *fallback) {
     Arena *arena = builder->arena;
     const CubinFunction *copy = cubin_function(&listing->new, original_name(arena, old->name));
@@ -179,7 +179,7 @@ static const char *choose_fallback(Rebuilder *builder, const Listing *listing,
 
 // Another ptxas can take launches from a kernel that nothing has touched. One that needs more of a
 // multiprocessor may lose only cooperative launches, which fail with an error.
-static void add_kernel(Rebuilder *builder, Listing *listing, const CubinFunction *old) {
+static void add_kernel(Rebuilder *builder, KernelListing *listing, const CubinFunction *old) {
     Arena *arena = builder->arena;
     Target gpu = builder->makeup->gpu;
     const CubinFunction *new = cubin_function(&listing->new, old->name);
@@ -207,7 +207,7 @@ static void add_kernel(Rebuilder *builder, Listing *listing, const CubinFunction
 
 static bool list_kernels_that_fit(Rebuilder *builder) {
     Arena *arena = builder->arena;
-    Listing listing = {.doubts.arena = arena};
+    KernelListing listing = {.doubts.arena = arena};
     const char *damage = cubin_describe(arena, builder->old_cubin, &listing.old);
     if (damage || (damage = cubin_describe(arena, builder->new_cubin, &listing.new)))
         return fail(builder->diagnostics, STATUS_TOOL_FAILED, "the new cubin is damaged: %s",

@@ -109,11 +109,11 @@ static bool probe_call(const char *name, CUfunction coarse, const CoarseLayout *
 bool is_redirection_taken(CUpti_CallbackId id, CUfunction coarse, const CoarseLayout *layout,
                           const KernelLaunch *launch) {
 #define CALL(function)                                                                             \
-    { ID(function), #function, UNTRIED }
+    { #function, ID(function), UNTRIED }
     enum { UNTRIED, TAKEN, IGNORED };
     static struct {
-        CUpti_CallbackId id;
         const char *name;
+        CUpti_CallbackId id;
         atomic_int state;
     } calls[] = {CALL(cuLaunchKernel), CALL(cuLaunchKernel_ptsz), CALL(cuLaunchKernelEx),
                  CALL(cuLaunchKernelEx_ptsz)};

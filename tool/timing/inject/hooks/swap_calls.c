@@ -87,7 +87,7 @@ static CUresult set_attribute(CUpti_CallbackId id, const CUpti_CallbackData *cal
 // What the original refuses, the new code is left to refuse too.
 static void set_attribute_on_all(CUpti_CallbackId id, const CUpti_CallbackData *call,
                                  CUfunction handle, CUfunction_attribute attribute, int *value) {
-    Binding *binding = binding_of(handle);
+    KernelBinding *binding = binding_of(handle);
     CUfunction shipped = binding ? handle_of_server(binding, SERVER_SHIPPED) : NULL;
     if (!binding || (shipped && set_attribute(id, call, shipped, *value)))
         return;
@@ -101,7 +101,7 @@ static void set_attribute_on_all(CUpti_CallbackId id, const CUpti_CallbackData *
 
 static void set_cache_config_on_all(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     const cuKernelSetCacheConfig_params *set = ARGUMENTS(cuKernelSetCacheConfig);
-    Binding *binding = binding_of((CUfunction)set->kernel);
+    KernelBinding *binding = binding_of((CUfunction)set->kernel);
     for (Server server = SERVER_COARSE; binding && server < SERVERS; server++) {
         CUfunction other = handle_of_server(binding, server);
         if (other && id == ID(cuFuncSetCacheConfig))
@@ -132,10 +132,10 @@ static void follow_settings(CUpti_CallbackId id, const CUpti_CallbackData *call)
 }
 
 static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
-    Binding *binding = binding_of(launch->handle);
+    KernelBinding *binding = binding_of(launch->handle);
     if (!binding)
         return;
-    Choice choice = choose_server(binding, launch);
+    ChosenServer choice = choose_server(binding, launch);
     if (choice.server == SERVER_COARSE &&
         !is_redirection_taken(id, choice.handle, &binding->kernel->layout, launch))
         choice = choose_uncoarsened(binding, launch, "this driver does not take a changed launch");
@@ -151,7 +151,7 @@ void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, Kerne
     }
     LoadArguments load = load_in(id, call);
     CUfunction *asked = kernel_asked_about(id, call);
-    Binding *binding = asked ? binding_of(*asked) : NULL;
+    KernelBinding *binding = asked ? binding_of(*asked) : NULL;
     CUfunction shipped = binding ? handle_of_server(binding, SERVER_SHIPPED) : NULL;
     if (load.source)
         before_load(load);

@@ -60,8 +60,9 @@ void module_loaded(const void *handle, bool is_library, NewModule *module) {
         any_is_new = true;
 }
 
-static Binding *binding_in(const HandleEntry *entry) {
-    return (Binding *)(uintptr_t)entry->value; // NOLINT(performance-no-int-to-ptr): an address
+static KernelBinding *binding_in(const HandleEntry *entry) {
+    return (KernelBinding *)(uintptr_t)
+        entry->value; // NOLINT(performance-no-int-to-ptr): an address
 }
 
 void module_unloaded(const void *handle) {
@@ -89,14 +90,14 @@ void module_of_library(CUmodule module, CUlibrary library) {
     module_loaded(module, false, handle_map_pointer(&modules, library));
 }
 
-Binding *binding_of(CUfunction handle) {
+KernelBinding *binding_of(CUfunction handle) {
     return any_is_new ? handle_map_pointer(&bindings, handle) : NULL;
 }
 
 // A handle may have been another's before, or the same kernel's in a context that is gone.
 static void bind(CUfunction handle, bool is_function, NewKernel *kernel) {
     pthread_mutex_lock(&binding_lock);
-    Binding *binding = binding_of(handle);
+    KernelBinding *binding = binding_of(handle);
     if (binding && binding->kernel == kernel && binding->is_function == is_function) {
         for (Server server = SERVER_COARSE; server < SERVERS; server++)
             binding->handles[server] = NULL;
@@ -104,7 +105,7 @@ static void bind(CUfunction handle, bool is_function, NewKernel *kernel) {
         free(binding);
         binding = kernel ? allocate(sizeof *binding) : NULL;
         if (binding)
-            *binding = (Binding){kernel, is_function, .handles[SERVER_OWN] = handle};
+            *binding = (KernelBinding){kernel, is_function, .handles[SERVER_OWN] = handle};
         handle_map_set(&bindings, (uintptr_t)handle, (uintptr_t)binding);
     }
     pthread_mutex_unlock(&binding_lock);
@@ -122,7 +123,7 @@ void kernel_found(const void *handle, bool is_function, const void *owner, const
 }
 
 void function_of_kernel(CUfunction function, CUkernel kernel) {
-    const Binding *binding = binding_of((CUfunction)kernel);
+    const KernelBinding *binding = binding_of((CUfunction)kernel);
     bind(function, true, binding ? binding->kernel : NULL);
 }
 
@@ -156,7 +157,7 @@ static CUfunction function_beside(CUfunction function, const char *name) {
                : function;
 }
 
-static CUfunction look_up(const Binding *binding, Server server) {
+static CUfunction look_up(const KernelBinding *binding, Server server) {
     NewModule *module = binding->kernel->module;
     const char *name = binding->kernel->names[server];
     if (binding->is_function && server != SERVER_SHIPPED)
@@ -166,21 +167,21 @@ static CUfunction look_up(const Binding *binding, Server server) {
     return binding->is_function ? function_here(kernel) : (CUfunction)kernel;
 }
 
-CUfunction handle_of_server(Binding *binding, Server server) {
+CUfunction handle_of_server(KernelBinding *binding, Server server) {
     CUfunction handle = binding->handles[server];
     if (!handle && *binding->kernel->names[server])
         binding->handles[server] = handle = look_up(binding, server);
     return handle;
 }
 
-CUfunction function_of_server(Binding *binding, Server server) {
+CUfunction function_of_server(KernelBinding *binding, Server server) {
     CUfunction handle = handle_of_server(binding, server);
     return binding->is_function ? handle : function_here((CUkernel)handle);
 }
 
 // A node that was given a CUkernel comes back with its function, which the program may never have
 // asked for.
-static bool is_in_node(Binding *binding, Server server, const CUDA_KERNEL_NODE_PARAMS *node) {
+static bool is_in_node(KernelBinding *binding, Server server, const CUDA_KERNEL_NODE_PARAMS *node) {
     if (server == SERVER_SHIPPED && !binding->kernel->module->shipped)
         return false;
     CUfunction handle = handle_of_server(binding, server);
@@ -197,7 +198,7 @@ static NewKernel *find_in_node(const CUDA_KERNEL_NODE_PARAMS *node, Server *foun
     HandleEntries entries = handle_map_entries(&bindings);
     LIST_EACH (entry, &entries)
         for (Server server = SERVER_OWN; server < SERVERS && !is_certain; server++) {
-            Binding *binding = binding_in(entry);
+            KernelBinding *binding = binding_in(entry);
             if (strcmp(binding->kernel->names[server], name) != 0)
                 continue;
             is_certain = is_in_node(binding, server, node);
@@ -234,7 +235,7 @@ const NewKernel *restore_handles(CUDA_KERNEL_NODE_PARAMS *node, Server *server) 
     if (node->kern && *server != SERVER_OWN)
         node->kern = own;
     CUfunction function = node->func ? own_function(kernel, *server, node->func) : NULL;
-    const Binding *known = binding_of(function);
+    const KernelBinding *known = binding_of(function);
     if (function && (!known || known->kernel != kernel))
         bind(function, true, kernel);
     if (node->func && *server != SERVER_OWN)

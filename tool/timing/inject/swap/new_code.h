@@ -16,7 +16,7 @@ typedef struct {
     NewKernelTerms terms;
     CoarseLayout layout;
     _Atomic enum { LAYOUT_UNREAD, LAYOUT_READ, LAYOUT_WRONG } layout_state;
-    atomic_bool has_clusters; // by an attribute that the program has set
+    atomic_bool has_clusters; // as it was compiled, or as the program has set since
     atomic_bool has_told[SERVERS];
 } NewKernel;
 
@@ -28,7 +28,7 @@ typedef struct {
     struct {
         atomic_uint threads, shared;
     } fitting[SERVERS]; // as far as the driver has said
-} Binding;
+} KernelBinding;
 
 // Takes over `answer`, an ASK_SWAP, and copies the original unless it is in a wrapper.
 NewModule *new_module(Message *answer, const void *original, uint64_t size);
@@ -44,13 +44,13 @@ void kernel_found(const void *handle, bool is_function, const void *owner, const
 void function_of_kernel(CUfunction function, CUkernel kernel);
 
 // NULL unless `handle` has new code.
-Binding *binding_of(CUfunction handle);
+KernelBinding *binding_of(CUfunction handle);
 
 // Of the binding's kind; NULL if there is no such kernel.
-CUfunction handle_of_server(Binding *binding, Server server);
+CUfunction handle_of_server(KernelBinding *binding, Server server);
 
 // In the current context.
-CUfunction function_of_server(Binding *binding, Server server);
+CUfunction function_of_server(KernelBinding *binding, Server server);
 
 // The new kernel that a graph's node runs, or NULL. The node is given the program's handles for it.
 const NewKernel *restore_handles(CUDA_KERNEL_NODE_PARAMS *node, Server *server);

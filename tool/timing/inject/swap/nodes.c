@@ -75,10 +75,10 @@ void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attrib
     launch.node = model;
     launch.config.attrs = attribute;
     launch.config.numAttrs = attribute != NULL;
-    Binding *binding = binding_of(launch.handle);
+    KernelBinding *binding = binding_of(launch.handle);
     if (!binding)
         return;
-    Choice choice = choose_server(binding, &launch);
+    ChosenServer choice = choose_server(binding, &launch);
     if (choice.server == server || choice.server == SERVER_COARSE)
         return;
     CoarseLaunch *none;

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 // The driver is asked only when a launch wants more than is known to fit.
-static bool fits(Binding *binding, Server server, atomic_uint *known, uint64_t wanted,
+static bool fits(KernelBinding *binding, Server server, atomic_uint *known, uint64_t wanted,
                  CUfunction_attribute most) {
     if (wanted > *known)
         *known = (unsigned)function_attribute(function_of_server(binding, server), most);
@@ -16,7 +16,7 @@ static bool has_block(const CUlaunchConfig *config, const uint32_t block[3]) {
 }
 
 // A cooperative launch needs all its blocks resident, and its grid was sized for the original.
-static bool is_resident(Binding *binding, const KernelLaunch *launch) {
+static bool is_resident(KernelBinding *binding, const KernelLaunch *launch) {
     const CUlaunchConfig *config = &launch->config;
     int blocks = 0;
     cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -26,11 +26,11 @@ static bool is_resident(Binding *binding, const KernelLaunch *launch) {
            (uint64_t)blocks * (uint64_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
-static const Coverage *coverage_of(const Binding *binding, Server server) {
+static const Coverage *coverage_of(const KernelBinding *binding, Server server) {
     return server == SERVER_COARSE ? &binding->kernel->terms.coarse : &binding->kernel->terms.own;
 }
 
-static bool takes_block(Binding *binding, Server server, const KernelLaunch *launch) {
+static bool takes_block(KernelBinding *binding, Server server, const KernelLaunch *launch) {
     const CUlaunchConfig *config = &launch->config;
     const Coverage *coverage = coverage_of(binding, server);
     uint64_t threads = launch_threads(launch);
@@ -43,12 +43,14 @@ static bool takes_block(Binding *binding, Server server, const KernelLaunch *lau
                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 }
 
-static bool has_layout(Binding *binding) {
+static bool has_layout(KernelBinding *binding) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     NewKernel *kernel = binding->kernel;
     if (kernel->layout_state == LAYOUT_UNREAD) {
         CUfunction coarse = function_of_server(binding, SERVER_COARSE),
                    own = function_of_server(binding, SERVER_OWN);
+        if (function_attribute(own, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
+            kernel->has_clusters = true;
         pthread_mutex_lock(&lock);
         if (kernel->layout_state == LAYOUT_UNREAD && coarse && own)
             kernel->layout_state = coarse_layout(&kernel->layout, kernel->terms.rule, coarse, own)
@@ -59,16 +61,18 @@ static bool has_layout(Binding *binding) {
     return kernel->layout_state == LAYOUT_READ;
 }
 
-Choice choose_uncoarsened(Binding *binding, const KernelLaunch *launch, const char *why) {
+ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *launch,
+                                const char *why) {
     Server fallback = binding->kernel->terms.fallback;
     bool stays = fallback == SERVER_OWN ||
                  (takes_block(binding, SERVER_OWN, launch) &&
                   (!launch_is_cooperative(launch) || is_resident(binding, launch)));
     CUfunction original = stays ? NULL : handle_of_server(binding, fallback);
-    return original ? (Choice){fallback, original, why} : (Choice){SERVER_OWN, launch->handle, why};
+    return original ? (ChosenServer){fallback, original, why}
+                    : (ChosenServer){SERVER_OWN, launch->handle, why};
 }
 
-Choice choose_server(Binding *binding, const KernelLaunch *launch) {
+ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch) {
     const NewKernel *kernel = binding->kernel;
     if (!kernel->terms.rule.factor)
         return choose_uncoarsened(binding, launch, NULL);
@@ -79,10 +83,11 @@ Choice choose_server(Binding *binding, const KernelLaunch *launch) {
                                              : why_not_coarse(&kernel->layout, launch);
     if (!why && !takes_block(binding, SERVER_COARSE, launch))
         why = DOES_NOT_FIT;
-    return why ? choose_uncoarsened(binding, launch, why) : (Choice){SERVER_COARSE, coarse, NULL};
+    return why ? choose_uncoarsened(binding, launch, why)
+               : (ChosenServer){SERVER_COARSE, coarse, NULL};
 }
 
-KernelLaunch carry_out(Binding *binding, Choice choice, KernelLaunch *launch,
+KernelLaunch carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
                        CoarseLaunch **coarse) {
     NewKernel *kernel = binding->kernel;
     *coarse = choice.server == SERVER_COARSE ? coarse_launch(&kernel->layout, launch) : NULL;
@@ -102,7 +107,8 @@ KernelLaunch carry_out(Binding *binding, Choice choice, KernelLaunch *launch,
     return served;
 }
 
-int attribute_for(Binding *binding, Server server, CUfunction_attribute attribute, int value) {
+int attribute_for(KernelBinding *binding, Server server, CUfunction_attribute attribute,
+                  int value) {
     if (attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
         attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
         binding->kernel->has_clusters = true;

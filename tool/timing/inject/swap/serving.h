@@ -8,15 +8,16 @@ typedef struct {
     Server server;
     CUfunction handle;
     const char *why_not_coarse; // NULL if there is no such kernel, or it was chosen
-} Choice;
+} ChosenServer;
 
-Choice choose_server(Binding *binding, const KernelLaunch *launch);
-Choice choose_uncoarsened(Binding *binding, const KernelLaunch *launch, const char *why);
+ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch);
+ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *launch,
+                                const char *why);
 
 // The launch to make in place of `launch`, which is told its service. It may point into `*coarse`,
 // which the caller then frees.
-KernelLaunch carry_out(Binding *binding, Choice choice, KernelLaunch *launch,
+KernelLaunch carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
                        CoarseLaunch **coarse);
 
 // What to set on one of a kernel's servers when the program sets this value.
-int attribute_for(Binding *binding, Server server, CUfunction_attribute attribute, int value);
+int attribute_for(KernelBinding *binding, Server server, CUfunction_attribute attribute, int value);

@@ -5,10 +5,6 @@
 #include "ptx/short_names.h"
 #include "tool/timing/swap/image/copy_text.h"
 
-const char *original_name(Arena *arena, const char *function) {
-    return format_string(arena, "%s$original", function);
-}
-
 // An old function that one of the kernels runs.
 typedef struct {
     uint32_t module;
@@ -24,7 +20,7 @@ typedef struct {
     NameMap *old_names, *new_names; // by module
     VEC(Reached) reached;
     NumberMap index; // by a function's address
-} Walk;
+} CalleeWalk;
 
 static const Function *named(const PtxFile *file, const NameMap *names, Slice name) {
     uint32_t index = file ? name_map_get(names, name) : NONE;
@@ -39,7 +35,7 @@ static NameMap names_of(Arena *arena, const PtxFile *file) {
     return names;
 }
 
-static uint32_t reach(Walk *walk, uint32_t module, const Function *function) {
+static uint32_t reach(CalleeWalk *walk, uint32_t module, const Function *function) {
     uint32_t *index = number_map_slot(walk->arena, &walk->index, (uintptr_t)function);
     if (*index == NONE) {
         *index = walk->reached.count;
@@ -49,7 +45,7 @@ static uint32_t reach(Walk *walk, uint32_t module, const Function *function) {
 }
 
 // NONE if no module has PTX of it.
-static uint32_t reach_by_name(Walk *walk, Slice name, bool is_kernel) {
+static uint32_t reach_by_name(CalleeWalk *walk, Slice name, bool is_kernel) {
     for (uint32_t i = 0; i < walk->count; i++) {
         const Function *function = named(walk->modules[i].old, &walk->old_names[i], name);
         if (function && (is_kernel || is_exposed(function)))
@@ -58,7 +54,7 @@ static uint32_t reach_by_name(Walk *walk, Slice name, bool is_kernel) {
     return NONE;
 }
 
-static uint32_t reach_callee(Walk *walk, const Reached *caller, uint32_t call) {
+static uint32_t reach_callee(CalleeWalk *walk, const Reached *caller, uint32_t call) {
     const Module *module = caller->function->module;
     uint32_t target = call_target(caller->function, &caller->function->code.items[call]);
     const Symbol *symbol = target == NONE ? NULL : &module->symbols.items[target];
@@ -70,8 +66,13 @@ static uint32_t reach_callee(Walk *walk, const Reached *caller, uint32_t call) {
 }
 
 // The linker may take any module's definition of a weak function.
-static bool has_changed(const Walk *walk, const Reached *reached) {
+static bool has_changed(const CalleeWalk *walk, const Reached *reached) {
     Slice name = slice_of(reached->function->name);
+    const PtxFile *own = walk->modules[reached->module].new;
+    EACH_ID (symbol, reached->function->symbols)
+        if (own && needs_own_copy(&reached->function->module->symbols.items[symbol],
+                                  reached->function->module, own->modules.items[0]))
+            return true;
     for (uint32_t i = 0; i < walk->count; i++) {
         const ModuleVersions *module = &walk->modules[i];
         const Function *old = named(module->old, &walk->old_names[i], name),
@@ -84,7 +85,7 @@ static bool has_changed(const Walk *walk, const Reached *reached) {
     return false;
 }
 
-static void mark_copies(Walk *walk) {
+static void mark_copies(CalleeWalk *walk) {
     IdVec marked = {0};
     for (uint32_t i = 0; i < walk->reached.count; i++) {
         Reached caller = walk->reached.items[i];
@@ -106,7 +107,7 @@ static void mark_copies(Walk *walk) {
     }
 }
 
-static bool write_module(Walk *walk, uint32_t index, Diagnostics *diagnostics) {
+static bool write_module(CalleeWalk *walk, uint32_t index, Diagnostics *diagnostics) {
     Arena *arena = walk->arena;
     ModuleVersions *module = &walk->modules[index];
     const PtxFile *new = module->new ? module->new : module->old;
@@ -137,8 +138,8 @@ static bool write_module(Walk *walk, uint32_t index, Diagnostics *diagnostics) {
 
 bool copy_originals(Arena *arena, ModuleVersions *modules, uint32_t count, const Strings *kernels,
                     Diagnostics *diagnostics) {
-    Walk walk = {arena, modules, count, ARENA_ARRAY(arena, NameMap, count),
-                 .new_names = ARENA_ARRAY(arena, NameMap, count)};
+    CalleeWalk walk = {arena, modules, count, ARENA_ARRAY(arena, NameMap, count),
+                       .new_names = ARENA_ARRAY(arena, NameMap, count)};
     for (uint32_t i = 0; i < count; i++) {
         walk.old_names[i] = names_of(arena, modules[i].old);
         walk.new_names[i] = names_of(arena, modules[i].new);

@@ -5,8 +5,6 @@
 #include "ptx/model.h"
 #include "support/diagnostics.h"
 
-const char *original_name(Arena *arena, const char *function);
-
 // One of the modules that are linked together.
 typedef struct {
     const PtxFile *old; // NULL if there is no PTX of it

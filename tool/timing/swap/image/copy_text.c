@@ -1,8 +1,23 @@
 #include "tool/timing/swap/image/copy_text.h"
 
-#include "tool/timing/swap/image/copies.h"
+#include "tool/timing/swap/image/fallback.h"
 
 #include <stdlib.h>
+
+const char *original_name(Arena *arena, const char *name) {
+    return format_string(arena, "%s$original", name);
+}
+
+bool needs_own_copy(const Symbol *variable, const Module *old, const Module *new) {
+    if (variable->owner != NONE || variable->is_function || variable->is_extern ||
+        (variable->space != SPACE_SHARED && !is_compilers_constant(variable->name)))
+        return false;
+    VEC_EACH (twin, &new->symbols)
+        if (twin->owner == NONE && slice_equals(twin->name, variable->name))
+            return !slice_equals(source_slice(new->source, twin->statement),
+                                 source_slice(old->source, variable->statement));
+    return true;
+}
 
 typedef struct {
     Span span;
@@ -20,7 +35,7 @@ typedef struct {
     NumberMap declared;           // the statements that were taken from the old module
     Patches in_new;
     Buffer declarations, bodies;
-} Copier;
+} TextCopier;
 
 static NameMap outer_names(Arena *arena, const Module *module) {
     NameMap names = {0};
@@ -78,7 +93,7 @@ static uint32_t twin_of(const FunctionToCopy *pair, uint32_t old_symbol) {
 }
 
 // It keeps its name if it can, as the debug sections may use that.
-static void share_variables(Copier *copier, const FunctionToCopy *pair, Patches *in_copy) {
+static void share_variables(TextCopier *copier, const FunctionToCopy *pair, Patches *in_copy) {
     Arena *arena = copier->arena;
     Patches renamed = {0};
     VEC(Span) statements = {0};
@@ -117,7 +132,7 @@ static void share_variables(Copier *copier, const FunctionToCopy *pair, Patches 
                  (Patch){{pair->new->span.begin, pair->new->span.begin}, buffer_string(&above)});
 }
 
-static void declare_once(Copier *copier, const Symbol *symbol, Patches *patches) {
+static void declare_once(TextCopier *copier, const Symbol *symbol, Patches *patches) {
     uint32_t *mark = number_map_slot(copier->arena, &copier->declared,
                                      pair_key(symbol->statement.begin, patches->count));
     if (*mark != NONE)
@@ -127,29 +142,32 @@ static void declare_once(Copier *copier, const Symbol *symbol, Patches *patches)
     buffer_add(&copier->declarations, slice_of("\n"));
 }
 
-static void declare_foreign_copy(Copier *copier, const Symbol *symbol) {
+static const char *declare_renamed(TextCopier *copier, const Symbol *symbol) {
     const char *text = copier->old->source->text.data;
     uint32_t begin = (uint32_t)(symbol->name.data - text);
     Patch patch = {{begin, begin + (uint32_t)symbol->name.length},
                    original_name(copier->arena, slice_copy(copier->arena, symbol->name))};
     declare_once(copier, symbol, &(Patches){&patch, 1, 1});
+    return patch.text;
 }
 
 // An edit may have taken away what only the old code needs.
-static void declare_what_it_names(Copier *copier, const Function *function) {
+static void declare_what_it_names(TextCopier *copier, const Function *function, Patches *patches) {
     EACH_ID (id, function->symbols) {
         const Symbol *symbol = &copier->old->symbols.items[id];
         if (symbol->owner != NONE || symbol->body != NONE)
             continue;
         if (number_map_get(&copier->order->redirected, id) != NONE)
-            declare_foreign_copy(copier, symbol);
+            declare_renamed(copier, symbol);
+        else if (needs_own_copy(symbol, copier->old, copier->new))
+            rename_uses(copier->arena, function, id, declare_renamed(copier, symbol), patches);
         else if (name_map_get(&copier->new_names, symbol->name) == NONE)
             declare_once(copier, symbol, &(Patches){0});
     }
 }
 
 // Its line information goes, since that names files and labels which an edit may have changed.
-static void copy_function(Copier *copier, const FunctionToCopy *pair) {
+static void copy_function(TextCopier *copier, const FunctionToCopy *pair) {
     Arena *arena = copier->arena;
     const Function *function = pair->old;
     Patches patches = {0};
@@ -167,7 +185,7 @@ static void copy_function(Copier *copier, const FunctionToCopy *pair) {
                 VEC_PUSH(arena, &patches, (Patch){operand->span, original_name(arena, name)});
     }
     share_variables(copier, pair, &patches);
-    declare_what_it_names(copier, function);
+    declare_what_it_names(copier, function, &patches);
     if (!function->is_kernel) {
         add_patched(&copier->declarations, copier->old,
                     (Span){function->span.begin, function->scopes.items[0].span.begin}, &patches);
@@ -179,14 +197,14 @@ static void copy_function(Copier *copier, const FunctionToCopy *pair) {
 
 Slice text_with_copies(Arena *arena, const Module *new, const CopyOrder *order) {
     const Module *old = order->functions.items[0].old->module;
-    Copier copier = {arena,
-                     order,
-                     old,
-                     new,
-                     outer_names(arena, old),
-                     outer_names(arena, new),
-                     .declarations.arena = arena,
-                     .bodies.arena = arena};
+    TextCopier copier = {arena,
+                         order,
+                         old,
+                         new,
+                         outer_names(arena, old),
+                         outer_names(arena, new),
+                         .declarations.arena = arena,
+                         .bodies.arena = arena};
     VEC_EACH (pair, &order->functions)
         copy_function(&copier, pair);
     Buffer text = {.arena = arena};

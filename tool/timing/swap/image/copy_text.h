@@ -3,6 +3,12 @@
 
 #include "ptx/model.h"
 
+const char *original_name(Arena *arena, const char *name);
+
+// Whether a variable holds nothing between launches, as a string, a table or shared memory, and the
+// new module has it otherwise or not at all.
+bool needs_own_copy(const Symbol *variable, const Module *old, const Module *new);
+
 typedef struct {
     const Function *old;
     const Function *new; // of the same name; NULL if there is none
