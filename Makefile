@@ -32,7 +32,7 @@ CLI_FOLDERS := tool/cli/options tool/cli
 FOLDERS := support support/words ptx lexer parser analysis/flow analysis/values analysis analysis/estimate \
            analysis/roles \
            rewrite rewrite/steps rewrite/steps/prefetch rewrite/steps/unroll rewrite/steps/memory \
-           rewrite/steps/specialize regalloc regalloc/ssa \
+           rewrite/steps/specialize rewrite/steps/coarsen regalloc regalloc/ssa \
            tool/logs tool/toolchain tool/machine/encoding tool/machine tool/containers \
            tool/causes tool/results tool/json tool \
            tool/project tool/inputs \

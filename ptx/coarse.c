@@ -35,10 +35,25 @@ Coarsening coarsening_in(const Function *function) {
 }
 
 Coarsening coarsening_of(const Module *module, const char *kernel) {
+    Arena scratch = {0};
+    bool may_have_one = any_starts_with(&module->outer_names, coarse_name(&scratch, kernel));
+    arena_free(&scratch);
+    if (!may_have_one)
+        return (Coarsening){0};
     VEC_EACH (function, &module->functions) {
         Coarsening found = coarsening_in(*function);
         if (found.kernel && slice_is(name_before_coarsening((*function)->name), kernel))
             return found;
     }
     return (Coarsening){0};
+}
+
+const Function *original_of_coarse(const Function *function) {
+    if (!coarsening_in(function).kernel)
+        return NULL;
+    Slice name = name_before_coarsening(function->name);
+    VEC_EACH (other, &function->module->functions)
+        if ((*other)->is_kernel && slice_is(name, (*other)->name))
+            return *other;
+    return NULL;
 }

@@ -25,6 +25,9 @@ Coarsening coarsening_in(const Function *function);
 // Of the module's kernel with this name.
 Coarsening coarsening_of(const Module *module, const char *kernel);
 
+// The kernel that a second one was made from; NULL for any other function.
+const Function *original_of_coarse(const Function *function);
+
 static inline uint32_t coarse_blocks(uint32_t blocks, uint32_t factor) {
     return blocks / factor + (blocks % factor != 0);
 }

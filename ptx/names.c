@@ -1,5 +1,6 @@
 #include "ptx/names.h"
 
+#include "ptx/coarse.h"
 #include "ptx/demangler.h"
 #include "ptx/model.h"
 
@@ -33,8 +34,16 @@ const char *without_file_prefix(const char *name) {
 
 const char *demangle(Arena *arena, const char *name) {
     name = without_file_prefix(name);
-    const char *plain = strncmp(name, "_Z", 2) == 0 ? demangled_clone_or_null(arena, name) : NULL;
-    return plain ? plain : string_copy(arena, name);
+    Slice original = name_before_coarsening(name);
+    const char *plain = strncmp(name, "_Z", 2) == 0
+                            ? demangled_clone_or_null(arena, slice_copy(arena, original))
+                            : NULL;
+    if (!plain || !name[original.length])
+        return plain ? plain : string_copy(arena, name);
+    Slice bare = bare_name(plain);
+    const char *rest = bare.data + bare.length;
+    return format_string(arena, "%.*s%s%s", (int)(rest - plain), plain, name + original.length,
+                         rest);
 }
 
 // Drops a final group such as "(...)" or "<...>".
@@ -240,8 +249,12 @@ bool name_matches(Arena *arena, const char *glob, const char *name, const char *
 bool globs_select(const Strings *globs, const char *name, const char *demangled) {
     Arena scratch = {0};
     bool selected = globs->count == 0;
+    Slice before = name_before_coarsening(name);
+    const char *original = name[before.length] ? slice_copy(&scratch, before) : NULL;
     VEC_EACH (glob, globs)
-        selected = selected || name_matches(&scratch, *glob, name, demangled);
+        selected =
+            selected || name_matches(&scratch, *glob, name, demangled) ||
+            (original && name_matches(&scratch, *glob, original, demangle(&scratch, original)));
     arena_free(&scratch);
     return selected;
 }

@@ -19,7 +19,7 @@ size_t private_namespace(Slice name);
 const char *glob_for_any_path(Arena *arena, const char *name);
 
 // The name itself if it is not mangled, or too large for the demangler. A clone reads as its
-// original.
+// original, and a coarsened kernel as "scan$coarse<int>(int*)".
 const char *demangle(Arena *arena, const char *name);
 
 // From "void ns::scan<int>(int*)": "ns::scan<int>", and "scan".
@@ -43,5 +43,5 @@ const char *without_version_namespaces(Arena *arena, const char *demangled);
 // Whether a glob matches the mangled name, the demangled one, or one of its shorter forms.
 bool name_matches(Arena *arena, const char *glob, const char *name, const char *demangled);
 
-// Whether any of the globs does. An empty list selects all.
+// Whether any of the globs does. An empty list selects all, and a kernel's glob its coarsened copy.
 bool globs_select(const Strings *globs, const char *name, const char *demangled);

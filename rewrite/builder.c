@@ -109,7 +109,7 @@ void build_terms(Builder out, const char *name, Type type, const Term *terms, si
     print_guard(&text, out.guard);
     buffer_add(&text, slice_of(name));
     print_type(&text, type, lanes);
-    buffer_add(&text, slice_of(out.is_compact ? " " : " \t"));
+    buffer_add(&text, slice_of(!count ? "" : out.is_compact ? " " : " \t"));
     print_terms(&text, terms, count);
     buffer_print(&text, out.comment ? "; // %s" : ";", out.comment);
     emit_line(out.editor, out.point, buffer_slice(&text), NONE);

@@ -133,9 +133,10 @@ static void copy_function(Editor *editor, const char **names) {
     emit_patchwork(editor, below, &copy, begin);
 }
 
-static bool outlasts_a_call(const Declaration *declaration) {
+static bool outlasts_a_call(const Function *function, const Declaration *declaration) {
     return declaration->space != SPACE_REG && declaration->space != SPACE_PARAM &&
-           declaration->space != SPACE_LOCAL;
+           declaration->space != SPACE_LOCAL &&
+           (declaration->space != SPACE_SHARED || !function->is_kernel);
 }
 
 // Why a variable cannot go out to the module under its own name, which the debug sections may use;
@@ -159,15 +160,18 @@ static Uncopyable move_variables_out(Editor *editor, NameMap *names) {
     uint32_t moved_until = 0;
     VEC_EACH (declaration, &function->declarations) {
         if (declaration->statement.begin < function->scopes.items[0].span.begin ||
-            !outlasts_a_call(declaration))
+            !outlasts_a_call(function, declaration))
             continue;
         const char *why = why_it_stays(editor->arena, function, declaration, names);
         if (why)
             return (Uncopyable){
                 function,
-                format_string(
-                    editor->arena, "others call %s too, and a copy could not share `%.*s`: %s",
-                    function->name, SLICE_ARG(function_text(function, declaration->name)), why)};
+                format_string(editor->arena,
+                              function->is_kernel
+                                  ? "a copy of %s could not share `%.*s`: %s"
+                                  : "others call %s too, and a copy could not share `%.*s`: %s",
+                              function->name, SLICE_ARG(function_text(function, declaration->name)),
+                              why)};
         if (declaration->statement.begin < moved_until)
             continue;
         moved_until = declaration->statement.end;
@@ -178,12 +182,22 @@ static Uncopyable move_variables_out(Editor *editor, NameMap *names) {
     return (Uncopyable){0};
 }
 
-static Uncopyable share_variables(Arena *arena, const Reach *reach, const char **copies,
-                                  Edits *edits) {
-    const Module *module = reach->graph.module;
+static NameMap outer_names(Arena *arena, const Module *module) {
     NameMap names = {0};
     VEC_EACH (name, &module->outer_names)
         *name_map_slot(arena, &names, *name) = 0;
+    return names;
+}
+
+Uncopyable share_lasting_variables(Editor *editor) {
+    NameMap names = outer_names(editor->arena, editor->function->module);
+    return move_variables_out(editor, &names);
+}
+
+static Uncopyable share_variables(Arena *arena, const Reach *reach, const char **copies,
+                                  Edits *edits) {
+    const Module *module = reach->graph.module;
+    NameMap names = outer_names(arena, module);
     Uncopyable stuck = {0};
     EACH_ID (index, reach->reached)
         if (copies[index] && !stuck.function)

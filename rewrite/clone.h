@@ -30,3 +30,6 @@ typedef struct {
 // points the selected kernels' calls at the copies. If any has variables that outlast a call, it
 // only moves those out to the module, where both will see them, and is to be called again.
 Uncopyable clone_shared(Arena *arena, const Reach *reach, const bool *to_edit, Edits *edits);
+
+// Moves the variables that outlast a launch out of a kernel, so that a copy of it sees them too.
+Uncopyable share_lasting_variables(Editor *editor);

@@ -101,7 +101,7 @@ void insert_copy(Insertion *insertion, uint32_t instruction, Term guard, const T
         Span name = operand_name(function->module->source->text, operand);
         buffer_add(&copy.text, function_text(function, (Span){at, name.begin}));
         buffer_add(&copy.text, slice_of(renamed[operand - original->operands].name));
-        at = name.end;
+        at = operand->kind == OPERAND_SPECIAL ? operand->span.end : name.end;
     }
     patchwork_borrow(&copy, function, (Span){at, original->span.end});
     insert_preamble(insertion, instruction);

@@ -1,5 +1,6 @@
 #include "rewrite/rewriter.h"
 
+#include "ptx/coarse.h"
 #include "ptx/linkage.h"
 #include "rewrite/clone.h"
 #include "rewrite/selection.h"
@@ -36,12 +37,21 @@ typedef struct {
     Strings options;          // likewise: those for ptxas
     Edits edits;
     Edits clones; // if there are any, they are made first and the step is tried again
+    bool is_again;
 } Pass;
 
-static bool is_selected(const Rewriter *rewriter, const Section *section,
-                        const Function *function) {
+static bool is_named(const Rewriter *rewriter, const Section *section, const Function *function) {
     return limits_allow(&rewriter->options->kernels, function) &&
            section_has(section, rewriter->rewrite.draft.file, function);
+}
+
+// A kernel's coarsened copy takes its place.
+static bool is_selected(const Rewriter *rewriter, const Section *section,
+                        const Function *function) {
+    const Function *original = original_of_coarse(function);
+    return (is_named(rewriter, section, function) ||
+            (original && is_named(rewriter, section, original))) &&
+           !coarsening_of(function->module, function->name).kernel;
 }
 
 static IdList selected_functions(Arena *arena, const Rewriter *rewriter, const Module *module) {
@@ -104,6 +114,8 @@ static void apply_to_function(Rewriter *rewriter, Pass *pass, const Reach *reach
                  .function = function,
                  .facts = facts_new(&analyses, function),
                  .editor = {.arena = pass->arena, .function = function, .edits = &pass->edits},
+                 .copies = &pass->clones,
+                 .has_copied = pass->is_again,
                  .outcome = &pass->outcome};
     if (site.any_fusion)
         VEC_PUSH(rewriter->arena, &rewriter->rewrite.any_fusion,
@@ -247,9 +259,9 @@ static const StepResult internal_error = {.reason = "internal error"};
 
 static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
     enum { MOST_WARNINGS = 5 };
-    Pass pass;
+    Pass pass = {0};
     do {
-        pass = (Pass){.arena = scratch, .step = step};
+        pass = (Pass){.arena = scratch, .step = step, .is_again = pass.clones.count};
         for (uint32_t module = 0; module < rewriter->original->modules.count; module++)
             apply_to_module(rewriter, &pass, module);
         if (pass.outcome.refusal.message)

@@ -46,6 +46,8 @@ struct Site {
     const Function *function;
     Facts *facts;
     Editor editor;
+    Edits *copies;   // if a step makes any of these, they alone are applied, and it is tried again
+    bool has_copied; // this is such a further try
     StepOutcome *outcome;
     const Leeway *leeway;         // made on first use
     DependenceGraph *dependences; // use site_dependences()

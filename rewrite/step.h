@@ -50,6 +50,7 @@ typedef struct {
     bool sets_option;     // of ptxas, its first name, so every function of the module may change
     bool sizes_by_block;  // so it edits no function that other modules can call, only a copy
     bool multiplies_code; // by N
+    bool changes_launch;  // so only `run` can put its result to use
     bool is_assumption;   // results stay the same only if the user is right
     Licence grants;
 

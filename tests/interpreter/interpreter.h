@@ -1,4 +1,4 @@
-// Runs one block of a kernel. It reads the model alone, and shares nothing with the analyses.
+// Runs a kernel. It reads the model alone, and shares nothing with the analyses.
 //
 // No multiply is fused. An operation that it does not know, but whose result depends on its
 // operands alone, gives a hash of them: enough to compare two versions of a kernel.
@@ -17,6 +17,8 @@ typedef void Observer(void *context, const Function *function, uint32_t instruct
 typedef struct {
     const Function *kernel;
     uint32_t block[3];
+    uint32_t grid[3]; // 0 counts as 1
+    bool is_last_block_only;
     const uint64_t *arguments; // one for each parameter
     uint32_t most_steps;       // instructions, for each thread
     GlobalAccess *access;

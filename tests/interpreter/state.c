@@ -16,20 +16,27 @@ void block_fault(RunningBlock *state, const char *format, ...) {
             instruction_text(state->arena, activation->function, activation->next - 1));
 }
 
+static uint32_t coordinate(uint32_t number, const uint32_t *sizes, uint32_t axis) {
+    for (uint32_t i = 0; i < axis; i++)
+        number /= sizes[i];
+    return number % sizes[axis];
+}
+
 static uint64_t read_special(RunningBlock *state, const Operand *operand) {
     const uint32_t *block = state->call->block;
-    uint32_t number = state->thread->number,
-             coordinates[] = {number % block[0], number / block[0] % block[1],
-                              number / block[0] / block[1]};
     Slice name = function_text(activation_of(state->thread)->function, operand->span);
     uint32_t axis = (uint32_t)(name.data[name.length - 1] - 'x');
-    if (axis < 3 && (operand->id == SPECIAL_TID || operand->id == SPECIAL_NTID))
-        return (operand->id == SPECIAL_TID ? coordinates : block)[axis];
-    if (slice_is(name, "%laneid"))
-        return number % 32;
-    if (!slice_starts_with(name, "%ctaid") && !slice_starts_with(name, "%nctaid"))
+    if (axis < 3 && operand->id == SPECIAL_TID)
+        return coordinate(state->thread->number, block, axis);
+    if (axis < 3 && operand->id == SPECIAL_NTID)
+        return block[axis];
+    if (axis < 3 && slice_starts_with(name, "%ctaid"))
+        return coordinate(state->number, state->grid, axis);
+    if (axis < 3 && slice_starts_with(name, "%nctaid"))
+        return state->grid[axis];
+    if (!slice_is(name, "%laneid"))
         block_fault(state, "this special register is not known");
-    return slice_starts_with(name, "%nctaid");
+    return state->thread->number % 32;
 }
 
 uint64_t read_operand(RunningBlock *state, const Operand *operand, uint32_t bits) {

@@ -32,6 +32,7 @@ typedef struct {
     Arena *arena;
     const KernelCall *call;
     const Module *module;
+    uint32_t grid[3], number;
     BlockThread *threads, *thread; // the one that is running
     uint32_t thread_count;
     StoredByte **variables; // those that all threads see

@@ -142,7 +142,7 @@ static uint32_t draw_near(Drawing *drawing, int32_t low, int32_t high) {
 
 static void draw_sizes(Drawing *drawing) {
     bool is_block = strstr(VEC_LAST(&drawing->step.pieces).text, "block");
-    const uint32_t *sizes = is_block ? drawing->launch->block : (const uint32_t[]){1, 1, 1};
+    const uint32_t *sizes = is_block ? drawing->launch->block : drawing->launch->grid;
     add_word(drawing,
              slice_of(format_string(drawing->arena, "%u,%u,%u", sizes[0], sizes[1], sizes[2])));
 }

@@ -1,5 +1,6 @@
 #include "tests/unit/comparison.h"
 
+#include "ptx/coarse.h"
 #include "tests/interpreter/interpreter.h"
 #include "tests/unit/unit.h"
 
@@ -32,31 +33,36 @@ static bool access_words(void *context, uint64_t address, void *data, uint32_t b
 }
 
 static const char *launch(Arena *arena, const Function *kernel, const TestLaunch *shape,
-                          GlobalWords *memory) {
-    uint32_t words = test_threads(shape) * WORDS_PER_THREAD;
+                          bool is_whole, GlobalWords *memory) {
+    Coarsening coarse = coarsening_in(kernel);
+    uint32_t factor = MAX(coarse.factor, 1), words = output_words(shape);
     *memory = (GlobalWords){ARENA_ARRAY(arena, uint32_t, words), words,
                             ARENA_ARRAY(arena, uint64_t, (INPUT_WORDS + words) / 64)};
     for (uint32_t i = 0; i < words; i++)
         memory->output[i] = first_word(i);
     uint64_t output = first_address + INPUT_WORDS * sizeof(uint32_t),
              arguments[] = {output, first_address, output + shape->distance * sizeof(uint32_t),
-                            shape->trips};
-    return interpret(arena,
-                     &(KernelCall){.kernel = kernel,
-                                   .block = {shape->block[0], shape->block[1], shape->block[2]},
-                                   .arguments = arguments,
-                                   .most_steps = MOST_STEPS,
-                                   .access = access_words,
-                                   .context = memory});
+                            shape->trips, shape->grid[coarse.axis]};
+    KernelCall call = {.kernel = kernel,
+                       .block = {shape->block[0], shape->block[1], shape->block[2]},
+                       .grid = {shape->grid[0], shape->grid[1], shape->grid[2]},
+                       .is_last_block_only = !is_whole,
+                       .arguments = arguments,
+                       .most_steps = MOST_STEPS * factor,
+                       .access = access_words,
+                       .context = memory};
+    call.grid[coarse.axis] = coarse_blocks(call.grid[coarse.axis], factor);
+    return interpret(arena, &call);
 }
 
 static const char *compare_kernels(Arena *arena, const Function *original,
                                    const Function *rewritten, const TestLaunch *shape) {
     GlobalWords before, after;
-    const char *fault = launch(arena, original, shape, &before);
+    bool is_whole = coarsening_in(rewritten).kernel;
+    const char *fault = launch(arena, original, shape, is_whole, &before);
     if (fault)
         fail_msg("%s of\n%s", fault, original->module->source->text.data);
-    if ((fault = launch(arena, rewritten, shape, &after)))
+    if ((fault = launch(arena, rewritten, shape, is_whole, &after)))
         return fault;
     for (uint32_t i = 0; i < before.output_words; i++)
         if (before.output[i] != after.output[i])
@@ -73,7 +79,8 @@ const char *compare_versions(Arena *arena, const PtxFile *original, const PtxFil
     const char *difference = NULL;
     VEC_EACH (before, &original->modules.items[0]->functions)
         VEC_EACH (after, &rewritten->modules.items[0]->functions)
-            if (!difference && (*before)->is_kernel && string_is((*before)->name, (*after)->name))
+            if (!difference && (*before)->is_kernel &&
+                slice_is(name_before_coarsening((*after)->name), (*before)->name))
                 difference = compare_kernels(&scratch, *before, *after, shape);
     difference = difference ? string_copy(arena, difference) : NULL;
     arena_free(&scratch);

@@ -69,7 +69,8 @@ static const char *random_program(Arena *arena, Random *random) {
 
 static bool behaves_alike(Arena *arena, const PtxFile *before, const PtxFile *after) {
     for (uint32_t input = 0; input < INPUTS; input++)
-        if (compare_versions(arena, before, after, &(TestLaunch){{1, 1, 1}, input + 1, input % 3}))
+        if (compare_versions(arena, before, after,
+                             &(TestLaunch){{1, 1, 1}, input + 1, input % 3, {1, 1, 1}}))
             return false;
     return true;
 }

@@ -15,12 +15,25 @@ bool check_no_line_places(const Script *script, const char *why, Diagnostics *di
     return true;
 }
 
+static bool check_launches_stay(Arena *arena, const Script *script, Diagnostics *diagnostics) {
+    VEC_EACH (step, script)
+        if (step->spec->changes_launch)
+            return fail(
+                diagnostics, STATUS_BAD_INPUT,
+                "`%s` is refused: it needs another launch, and a build leaves the host code "
+                "as it is; use `ptxlive run`, or in the source, %s",
+                step->text,
+                step->spec->in_source(&(SourceQuery){arena, step, .language = IN_CUDA}));
+    return true;
+}
+
 bool build_steps_init(BuildSteps *steps, Session *session, const Script *script, bool force) {
     *steps = (BuildSteps){.session = session,
                           .script = script,
                           .force = force,
                           .was_used = ARENA_ARRAY(session->arena, bool, script->count)};
-    return check_no_line_places(script, "a build makes new PTX each time", session->diagnostics);
+    return check_launches_stay(session->arena, script, session->diagnostics) &&
+           check_no_line_places(script, "a build makes new PTX each time", session->diagnostics);
 }
 
 static Script steps_for(BuildSteps *steps, Arena *arena, const PtxFile *file) {

@@ -1,5 +1,6 @@
 #include "tool/apply/honour.h"
 
+#include "ptx/coarse.h"
 #include "ptx/names.h"
 
 #include <inttypes.h>
@@ -221,9 +222,10 @@ void judge_steps(Arena *arena, const Rewrite *rewrite, RewriteReport *report) {
     for (uint32_t m = 0; m < MIN(report->before.count, report->after.count); m++) {
         FunctionIndex originals = index_functions(arena, &report->before.items[m]);
         VEC_EACH (after, &report->after.items[m].functions) {
+            const char *origin = slice_copy(arena, name_before_coarsening(after->name));
             Inquiry inquiry = {.arena = arena,
                                .draft = &rewrite->draft,
-                               .before = find_function(&originals, after->name),
+                               .before = find_function(&originals, origin),
                                .after = after,
                                .arch = report->after.items[m].arch};
             if (inquiry.before && inquiry.before->machine && after->machine)

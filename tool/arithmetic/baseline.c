@@ -25,7 +25,7 @@ static bool holds_all(const ObjectCode *object, const Strings *kernels) {
         *name_map_slot(&scratch, &held, slice_of(*kernel)) = 0;
     bool holds = true;
     VEC_EACH (kernel, kernels)
-        holds &= name_map_get(&held, slice_of(*kernel)) != NONE;
+        holds &= name_map_get(&held, kernel_in(object->file, object->module, *kernel)) != NONE;
     arena_free(&scratch);
     return holds;
 }

@@ -1,7 +1,21 @@
 #include "tool/arithmetic/object_code.h"
 
+#include "ptx/coarse.h"
 #include "rewrite/draft.h"
 #include "tool/machine/sass_disassembly.h"
+
+Slice kernel_in(const PtxFile *file, uint32_t module, const char *name) {
+    return any_starts_with(&file->modules.items[module]->outer_names, name)
+               ? slice_of(name)
+               : name_before_coarsening(name);
+}
+
+static bool lists_kernel(const Strings *kernels, const char *name) {
+    VEC_EACH (kernel, kernels)
+        if (string_is(*kernel, name))
+            return true;
+    return false;
+}
 
 ObjectCode *object_new(Arena *arena, const Session *session, const PtxFile *file, uint32_t module,
                        Compilation compilation, const Strings *kernels) {
@@ -12,8 +26,11 @@ ObjectCode *object_new(Arena *arena, const Session *session, const PtxFile *file
                            .compilation = compilation,
                            .diagnostics.arena = &object->arena};
     pthread_mutex_init(&object->lock, NULL);
-    VEC_EACH (kernel, kernels)
-        VEC_PUSH(&object->arena, &object->kernels, string_copy(&object->arena, *kernel));
+    VEC_EACH (kernel, kernels) {
+        const char *name = slice_copy(&object->arena, kernel_in(file, module, *kernel));
+        if (string_is(name, *kernel) || !lists_kernel(kernels, name))
+            VEC_PUSH(&object->arena, &object->kernels, name);
+    }
     return object;
 }
 

@@ -41,6 +41,9 @@ typedef struct {
     Sass sass;
 } ObjectCode;
 
+// A kernel's name, or if it is a coarsened one that the module lacks, the original's.
+Slice kernel_in(const PtxFile *file, uint32_t module, const char *name);
+
 // It keeps `file` and the compilation's arguments, and copies `kernels`.
 ObjectCode *object_new(Arena *arena, const Session *session, const PtxFile *file, uint32_t module,
                        Compilation compilation, const Strings *kernels);

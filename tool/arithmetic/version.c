@@ -1,5 +1,7 @@
 #include "tool/arithmetic/version.h"
 
+#include "ptx/coarse.h"
+
 struct Survey {
     bool is_made, has_product;
     uint32_t choice;  // the first instruction that leaves one, or NONE
@@ -26,6 +28,8 @@ ModuleVersion *version_new(Arena *arena, Lineage lineage, uint32_t module) {
 
 const Function *version_function(const ModuleVersion *version, const char *name) {
     uint32_t index = name_map_get(&version->functions, slice_of(name));
+    if (index == NONE)
+        index = name_map_get(&version->functions, name_before_coarsening(name));
     return index == NONE ? NULL : version->module->functions.items[index];
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 
 ModuleVersion *version_new(Arena *arena, Lineage lineage, uint32_t module);
 
-// NULL if there is none of that name.
+// NULL if there is none of that name. In a version that lacks a coarsened kernel, the kernel that
+// it is made from stands for it.
 const Function *version_function(const ModuleVersion *version, const char *name);
 
 // A function, then all that it may call.

@@ -1,4 +1,5 @@
 // The steps of a rewrite, and each function's figures before and after them.
+#include "ptx/coarse.h"
 #include "tool/views/comparison.h"
 #include "tool/views/findings_view.h"
 #include "tool/views/labels.h"
@@ -37,13 +38,21 @@ void print_rewrite(Terminal *terminal, const RewriteReport *rewrite) {
         print_module_heading(terminal, after);
         print_notes(terminal, &after->notes);
         print_findings(terminal, after);
-        FunctionIndex index = index_functions(terminal->arena, after);
+        FunctionIndex index = index_functions(terminal->arena, after),
+                      originals = index_functions(terminal->arena, before);
         VEC_EACH (function, &before->functions) {
             const FunctionReport *changed = find_function(&index, function->name);
+            const char *coarse_one = coarse_name(terminal->arena, function->name);
+            const FunctionReport *coarse =
+                find_function(&originals, coarse_one) ? NULL : find_function(&index, coarse_one);
             if (changed && is_of_interest(&selected, function, changed)) {
                 terminal_newline(terminal);
                 print_comparison(terminal, function, (Placed){after, changed}, "before", "after");
                 print_reassembly(terminal, "\"before\"", function->reassembly);
+            }
+            if (coarse) {
+                terminal_newline(terminal);
+                print_comparison(terminal, function, (Placed){after, coarse}, "before", "coarse");
             }
         }
     }

@@ -17,8 +17,11 @@ static Assembly assemble(Arena *arena, const KernelBatch *batch, const PtxFile *
     AssemblyJob job = {.file = file, .module = file->modules.items[0], .target = batch->rig.target};
     EACH_ID (index, *wanted) {
         Strings kernels = kernels_of(arena, &batch->specimens.items[index]);
-        VEC_EACH (kernel, &kernels)
+        VEC_EACH (kernel, &kernels) {
             VEC_PUSH(arena, &job.kernels, *kernel);
+            if (coarsening_of(job.module, *kernel).kernel)
+                VEC_PUSH(arena, &job.kernels, coarse_name(arena, *kernel));
+        }
     }
     Assembly assembly = ptxas_assemble(session_open_ptxas(session, session->ptxas_path),
                                        session->workspace, arena, &job, diagnostics);
@@ -63,8 +66,10 @@ static void run_originals(Arena *arena, KernelBatch *batch, const char *cubin) {
     for (uint32_t i = 0; i < batch->specimens.count; i++) {
         Strings kernels = kernels_of(arena, &batch->specimens.items[i]);
         VEC_EACH (kernel, &kernels) {
-            LaunchRecord first = runner_run(runner, cubin, *kernel, 0),
-                         second = *first.error ? first : runner_run(runner, cubin, *kernel, 0);
+            LaunchRecord first = runner_run(runner, cubin, *kernel, 0, (Coarsening){0}),
+                         second = *first.error
+                                      ? first
+                                      : runner_run(runner, cubin, *kernel, 0, (Coarsening){0});
             VEC_PUSH(arena, &batch->originals[i], first);
             if (!batch->flaws[i])
                 batch->flaws[i] = compare_runs(arena, *kernel, &first, &second, 0).message;
@@ -125,7 +130,8 @@ typedef struct {
     RewriteFinding *findings;
 } Round;
 
-static Harm run_rewrite(const Round *round, uint32_t index, const char *cubin) {
+static Harm run_rewrite(const Round *round, uint32_t index, const Module *module,
+                        const char *cubin) {
     const KernelBatch *batch = round->batch;
     const Specimen *specimen = &batch->specimens.items[index];
     Strings kernels = kernels_of(round->arena, specimen);
@@ -133,8 +139,11 @@ static Harm run_rewrite(const Round *round, uint32_t index, const char *cubin) {
     for (uint32_t i = 0; !harm.kind && i < kernels.count; i++) {
         const char *kernel = kernels.items[i];
         const LaunchRecord *original = &batch->originals[index].items[i];
-        LaunchRecord reply = runner_run(batch->rig.runner, cubin, kernel, original->largest_block);
-        harm = compare_runs(round->arena, kernel, original, &reply,
+        Coarsening coarse = coarsening_of(module, kernel);
+        const char *launched = coarse.kernel ? coarse.kernel->name : kernel;
+        LaunchRecord reply =
+            runner_run(batch->rig.runner, cubin, launched, original->largest_block, coarse);
+        harm = compare_runs(round->arena, launched, original, &reply,
                             threads_promised(&round->unchecked[index].script, specimen, kernel));
     }
     return harm;
@@ -151,13 +160,15 @@ static bool run_rewrites(const Round *round, const Draft *draft, const IdVec *wa
     for (uint32_t i = 0; is_assembled && is_checked && i < wanted->count; i++) {
         const char *kernel = round->batch->specimens.items[wanted->items[i]].name;
         round->findings[wanted->items[i]].changes_machine_code =
+            coarsening_of(draft->file->modules.items[0], kernel).kernel ||
             function_hash(&hashes, kernel) != function_hash(&round->batch->machine_code, kernel);
     }
     if (is_assembled && runner) {
         pthread_mutex_lock(&runner->lock);
         EACH_ID (index, *wanted) {
             RewriteFinding *finding = &round->findings[index];
-            finding->unchecked_harm = run_rewrite(round, index, assembly.cubin);
+            finding->unchecked_harm =
+                run_rewrite(round, index, draft->file->modules.items[0], assembly.cubin);
             if (is_checked)
                 finding->harm = finding->unchecked_harm;
         }

@@ -59,7 +59,7 @@ static bool find_tools(Campaign *campaign) {
     Session *session = campaign->session;
     Target target = {90, 0};
     if (!campaign->options.no_gpu) {
-        LaunchRecord reply = runner_run(&campaign->runners[0], "", "", 0);
+        LaunchRecord reply = runner_run(&campaign->runners[0], "", "", 0, (Coarsening){0});
         if (*reply.error)
             return fail(session->diagnostics, STATUS_TOOL_FAILED, "there is no GPU: %s",
                         reply.error);

@@ -48,10 +48,11 @@ static LaunchRecord exchange(const GpuRunner *runner, const LaunchOrder *request
 }
 
 LaunchRecord runner_run(GpuRunner *runner, const char *cubin, const char *kernel,
-                        uint32_t largest_block) {
+                        uint32_t largest_block, Coarsening coarse) {
     // A kernel takes about a millisecond, but another process's hung one slows it down.
     enum { SECONDS_TO_START = 60, SECONDS_TO_RUN = 10 };
-    LaunchOrder request = {.largest_block = largest_block};
+    LaunchOrder request = {
+        .largest_block = largest_block, .factor = coarse.factor, .axis = coarse.axis};
     snprintf(request.cubin, sizeof request.cubin, "%s", cubin);
     snprintf(request.kernel, sizeof request.kernel, "%s", kernel);
     bool is_new = !runner->process;

@@ -2,7 +2,7 @@
 // and one that hangs can only be ended with it. The process lives until that happens.
 #pragma once
 
-#include "support/text.h"
+#include "ptx/coarse.h"
 
 #include <pthread.h>
 #include <sys/types.h>
@@ -13,6 +13,7 @@ enum { SHAPE_COUNT = 6 };
 typedef struct {
     char cubin[512], kernel[64]; // both empty to ask for the GPU's number alone
     uint32_t largest_block;      // the threads of the last launch; 0 for as many as can be
+    uint32_t factor, axis;       // of a coarsened kernel; else 0
 } LaunchOrder;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
 #define SERVE_OPTION "--serve"
 
 LaunchRecord runner_run(GpuRunner *runner, const char *cubin, const char *kernel,
-                        uint32_t largest_block);
+                        uint32_t largest_block, Coarsening coarse);
 void runner_stop(GpuRunner *runner);
 
 // The other end: answers on standard input until that closes or a kernel fails.

@@ -1,4 +1,5 @@
 // The process that launches kernels. It finds the driver at run time, so it builds without CUDA.
+#include "ptx/coarse.h"
 #include "support/map.h"
 #include "tests/random/gpu/runner.h"
 #include "tests/random/launches.h"
@@ -7,8 +8,6 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-enum { OUTPUT_WORDS = 2 * LARGEST_BLOCK * WORDS_PER_THREAD };
 
 typedef struct {
     void *library, *module;
@@ -40,6 +39,14 @@ static bool upload_floats(LaunchServer *server, uint64_t *address, uint32_t coun
                   bytes);
 }
 
+// Each launch has a part of the output to itself.
+static uint32_t words_before(uint32_t launch) {
+    uint32_t words = 0;
+    for (uint32_t i = 0; i < launch; i++)
+        words += output_words(&gpu_launches().items[i]);
+    return words;
+}
+
 static bool open_gpu(LaunchServer *server) {
     enum { MAJOR = 75, MINOR = 76, BLOCKING_SYNC = 4 }; // Waiting must leave the core to ptxas.
     if (!(server->library = dlopen("libcuda.so.1", RTLD_NOW))) {
@@ -54,10 +61,10 @@ static bool open_gpu(LaunchServer *server) {
         DRIVER(server, cuDeviceGetAttribute, (int *, int, int), &minor, MINOR, 0) &&
         DRIVER(server, cuCtxCreate_v2, (void **, unsigned, int), &context, BLOCKING_SYNC, 0) &&
         DRIVER(server, cuMemAllocHost_v2, (uint32_t **, size_t), &server->host,
-               OUTPUT_WORDS * sizeof(uint32_t)) &&
+               words_before(SHAPE_COUNT) * sizeof(uint32_t)) &&
         upload_floats(server, &server->input, INPUT_WORDS) &&
-        upload_floats(server, &server->output, OUTPUT_WORDS) &&
-        upload_floats(server, &server->first_output, OUTPUT_WORDS);
+        upload_floats(server, &server->output, words_before(SHAPE_COUNT)) &&
+        upload_floats(server, &server->first_output, words_before(SHAPE_COUNT));
     server->reply.sm = (uint32_t)(10 * major + minor);
     return is_open;
 }
@@ -70,29 +77,24 @@ static bool load_cubin(LaunchServer *server, const LaunchOrder *request) {
            DRIVER(server, cuModuleLoad, (void **, const char *), &server->module, request->cubin);
 }
 
-// Each launch has a part of the output to itself.
-static uint32_t words_before(uint32_t launch) {
-    uint32_t threads = 0;
-    for (uint32_t i = 0; i < launch; i++)
-        threads += test_threads(&gpu_launches().items[i]);
-    return threads * WORDS_PER_THREAD;
-}
-
-static bool launch(LaunchServer *server, void *kernel, uint32_t index, uint32_t largest_block) {
+static bool launch(LaunchServer *server, void *kernel, uint32_t index, const LaunchOrder *request) {
     TestLaunch shape = gpu_launches().items[index];
     if (index == SHAPE_COUNT - 1)
-        shape.block[0] = largest_block ? largest_block : server->reply.largest_block;
+        shape.block[0] =
+            request->largest_block ? request->largest_block : server->reply.largest_block;
     if (test_threads(&shape) > server->reply.largest_block)
         return true;
     server->reply.launches[index].threads = test_threads(&shape);
     uint64_t output = server->output + words_before(index) * sizeof(uint32_t),
              overlap = output + shape.distance * sizeof(uint32_t);
-    void *arguments[] = {&output, &server->input, &overlap, &shape.trips};
+    uint32_t blocks = shape.grid[request->axis];
+    shape.grid[request->axis] = coarse_blocks(blocks, MAX(request->factor, 1));
+    void *arguments[] = {&output, &server->input, &overlap, &shape.trips, &blocks};
     return DRIVER(server, cuLaunchKernel,
                   (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    void *, void **, void **),
-                  kernel, 1, 1, 1, shape.block[0], shape.block[1], shape.block[2], 0, NULL,
-                  arguments, NULL);
+                  kernel, shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0],
+                  shape.block[1], shape.block[2], 0, NULL, arguments, NULL);
 }
 
 static bool run_kernel(LaunchServer *server, const LaunchOrder *request) {
@@ -107,7 +109,7 @@ static bool run_kernel(LaunchServer *server, const LaunchOrder *request) {
                    DRIVER(server, cuMemcpyDtoD_v2, (uint64_t, uint64_t, size_t), server->output,
                           server->first_output, bytes);
     for (uint32_t i = 0; is_well && i < SHAPE_COUNT; i++)
-        is_well = launch(server, kernel, i, request->largest_block);
+        is_well = launch(server, kernel, i, request);
     if (!is_well || !DRIVER(server, cuMemcpyDtoH_v2, (void *, uint64_t, size_t), server->host,
                             server->output, bytes))
         return false;
