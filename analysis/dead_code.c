@@ -54,16 +54,26 @@ static void mark_useful(Marks *marks, Block stretch, const bool *silenced) {
     }
 }
 
-static Marks mark_function(Facts *facts, const bool *silenced, IdList kept) {
+static Marks mark_function(Facts *facts) {
     Marks marks = marks_new(facts);
-    mark_read(&marks, kept);
-    mark_useful(&marks, (Block){0, facts->function->code.count}, silenced);
+    mark_useful(&marks, (Block){0, facts->function->code.count}, NULL);
     return marks;
 }
 
+// A load that was dead before stays, so it must keep its address.
+static void mark_idle_loads(Marks *after, const Marks *before, Block stretch) {
+    for (uint32_t i = stretch.first; i < stretch.end; i++)
+        if (!set_has(&before->useful, i) &&
+            !is_pure(after->facts->function, instruction_at(after->facts, i)))
+            set_add(&after->useful, i);
+}
+
 bool *newly_dead(Facts *facts, const bool *silenced, const IdVec *kept) {
-    Marks before = mark_function(facts, NULL, (IdList){0}),
-          after = mark_function(facts, silenced, AS_LIST(*kept));
+    Marks before = mark_function(facts), after = marks_new(facts);
+    Block all = {0, facts->function->code.count};
+    mark_read(&after, AS_LIST(*kept));
+    mark_idle_loads(&after, &before, all);
+    mark_useful(&after, all, silenced);
     bool *dead = ARENA_ARRAY(facts->arena, bool, facts->function->code.count);
     EACH_ID (index, before.useful)
         dead[index] = !set_has(&after.useful, index);
@@ -81,7 +91,7 @@ static uint32_t loop_around_all(Facts *facts, IdList instructions) {
 LoopSweeper *loop_sweeper_new(Facts *facts) {
     const Webs *webs = facts_webs(facts);
     LoopSweeper *sweeper = ARENA_NEW(facts->arena, LoopSweeper);
-    *sweeper = (LoopSweeper){mark_function(facts, NULL, (IdList){0}), marks_new(facts),
+    *sweeper = (LoopSweeper){mark_function(facts), marks_new(facts),
                              ARENA_ARRAY(facts->arena, uint32_t, webs->count),
                              ARENA_ARRAY(facts->arena, bool, facts->function->code.count)};
     for (uint32_t web = 0; web < webs->count; web++)
@@ -105,6 +115,7 @@ const bool *newly_dead_in_loop(LoopSweeper *sweeper, uint32_t loop, const bool *
                 sweeper->reading_loop[web] != loop)
                 set_add(&after->read, web);
         }
+    mark_idle_loads(after, &sweeper->before, extent);
     mark_useful(after, extent, silenced);
     for (uint32_t i = extent.first; i < extent.end; i++)
         sweeper->dead[i] = set_has(&sweeper->before.useful, i) && !set_has(&after->useful, i);
