@@ -1,6 +1,5 @@
-// `library NAME` runs one algorithm of CUB or Thrust on 32 million items. The kernels are theirs.
+// Runs three algorithms of CUB on 32 million items. The kernels are theirs.
 #include <cub/cub.cuh>
-#include <string>
 #include <thrust/device_vector.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/tabulate.h>
@@ -18,17 +17,17 @@ struct SegmentStart {
     }
 };
 
-// CUB is called once for the size of its scratch memory, and once to run.
+// CUB is called once for the size of its scratch memory, and then to run.
 template <typename Algorithm> static void run(Algorithm algorithm) {
     size_t bytes = 0;
     algorithm(nullptr, bytes);
     thrust::device_vector<char> scratch(bytes);
-    algorithm(scratch.data().get(), bytes);
+    for (int i = 0; i < 10; i++)
+        algorithm(scratch.data().get(), bytes);
 }
 
-int main(int argc, char **argv) {
+int main() {
     const int count = 32 << 20, segments = count / 8192;
-    std::string name = argc > 1 ? argv[1] : "";
     thrust::device_vector<unsigned> input(count), output(count);
     thrust::device_vector<int> starts(segments + 1);
     thrust::tabulate(input.begin(), input.end(), Scramble());
@@ -36,13 +35,14 @@ int main(int argc, char **argv) {
     unsigned *in = input.data().get(), *out = output.data().get();
     int *offsets = starts.data().get();
     run([&](void *scratch, size_t &bytes) {
-        if (name == "scan")
-            cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, count);
-        else if (name == "segments")
-            cub::DeviceSegmentedReduce::Max(scratch, bytes, in, out, segments, offsets,
-                                            offsets + 1);
-        else
-            cub::DeviceMergeSort::SortKeys(scratch, bytes, in, count, cuda::std::less<unsigned>());
+        cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, count);
+    });
+    run([&](void *scratch, size_t &bytes) {
+        cub::DeviceSegmentedReduce::Max(scratch, bytes, in, out, segments, offsets, offsets + 1);
+    });
+    run([&](void *scratch, size_t &bytes) {
+        cub::DeviceMergeSort::SortKeysCopy(scratch, bytes, in, out, count,
+                                           cuda::std::less<unsigned>());
     });
     return cudaDeviceSynchronize() != cudaSuccess;
 }

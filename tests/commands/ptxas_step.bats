@@ -256,7 +256,7 @@ st.global.f32 [%rd1], %f3;'
     grep -E '^loser +110\.. +0.91 +1.00 +its module gets -O1' <<<"$output"
     grep -E '^broken +- +1.00 +1.00 +failed: the program exits with 7$' <<<"$output"
     grep -E '^echo >>runs +- +1.00 +1.00 +failed: .*never used CUDA' <<<"$output"
-    grep -E '^tune +1.16 +1.00 +1 +1$' <<<"$output"
+    grep -E '^tune +1.16. +1.000 +1 +1 +0.9[01].$' <<<"$output"
     agree "$(PTXLIVE=$PTXLIVE "${call[@]}")" "$output"
     same "$(wc -l <runs)" 1
 }

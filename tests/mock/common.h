@@ -84,6 +84,7 @@ typedef struct {
         Mishap mishap_outside;
     } with_shared;         // if the kernel has static shared memory
     double with_option[2]; // factors of its time if ptxas had -O1, or --register-usage-level=10
+    double with_hint[2];   // likewise if its stores are streaming, or those of the launch before it
 } Work;
 
 // So that no word in memory points into the far counter's allocation.

@@ -37,6 +37,7 @@ json_t *rewrite_to_json(const RewriteReport *rewrite);
 
 // timing.c
 json_t *timing_to_json(const TimingReport *report);
+json_t *script_timing_to_json(const ScriptTiming *timing);
 json_t *program_tuning_to_json(const ProgramTuning *tuning);
 
 // Adds "grid", "block" and "dynamic_shared" to an object, and returns it.

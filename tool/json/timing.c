@@ -182,3 +182,17 @@ json_t *program_tuning_to_json(const ProgramTuning *tuning) {
     json_object_set_new(document, "kernels", kernels);
     return document;
 }
+
+json_t *script_timing_to_json(const ScriptTiming *timing) {
+    json_t *document = json_document("bench"), *kernels = json_array();
+    VEC_EACH (kernel, &timing->kernels)
+        json_array_append_new(
+            kernels, json_pack("{so so sI sb so}", "name", json_text(kernel->name), "demangled",
+                               json_text(kernel->demangled), "launches",
+                               (json_int_t)kernel->launches, "rewritten", kernel->is_rewritten,
+                               "kernel_time", change_to_json(kernel->time)));
+    json_object_set_new(document, "turns", json_integer(timing->turns));
+    json_object_set_new(document, "gpu_time", change_to_json(timing->gpu));
+    json_object_set_new(document, "kernels", kernels);
+    return document;
+}

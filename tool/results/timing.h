@@ -23,8 +23,9 @@ typedef struct {
     Strings steps;
     Strings in_source;       // for each of a finalist's steps, the same change there, or NULL
     const char *ptxas_flag;  // the options of its `ptxas` steps, with spaces between; or NULL
-    const char *passed_over; // why those keep it from being the best; or NULL
+    const char *passed_over; // why those or its hint keep it from being the best; or NULL
     bool has_guards;         // with those, its module needed pins or held registers
+    bool has_hint;           // for the cache, among the searched steps
     VariantStatus status;
     const char *reason; // why it is not ok, or where its results differ; or NULL
     int64_t registers, shared, stack;
@@ -118,6 +119,7 @@ typedef struct {
     const SearchSummary *search;
     uint32_t best, best_of_flags; // among the variants; the second may be NONE
     uint32_t best_plain;          // the best with no option of ptxas
+    uint32_t best_unhinted;       // the best with no cache hint
     const char *source_language;  // as in an Explanation
     const char *glob;             // that selects it in a script
     const char *fingerprint;      // if that is not enough to tell it from others; else NULL
@@ -147,6 +149,20 @@ typedef struct {
     uint32_t runs;
     VEC(TunedKernel) kernels; // the most time first
 } ProgramTuning;
+
+typedef struct {
+    const char *name, *demangled;
+    int64_t launches;
+    TimeChange time;
+    bool is_rewritten; // it, or another of that name
+} ScriptedKernel;
+
+// What `bench` finds with no input.
+typedef struct {
+    TimeChange gpu;
+    uint32_t turns;              // runs with the steps, and as many without
+    VEC(ScriptedKernel) kernels; // the most time first
+} ScriptTiming;
 
 static inline bool is_sound(const VariantReport *variant) {
     return variant->status == VARIANT_OK && variant->matches;

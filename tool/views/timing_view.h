@@ -16,6 +16,7 @@ void add_tuned_section(Buffer *text, const TimingReport *report);
 
 // tuning_view.c
 void print_program_tuning(Terminal *terminal, const ProgramTuning *tuning);
+void print_script_timing(Terminal *terminal, const ScriptTiming *timing);
 Slice program_script(Arena *arena, const ProgramTuning *tuning, int64_t dynamic_shared);
 
 // capture_view.c

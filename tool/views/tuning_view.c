@@ -1,4 +1,4 @@
-// What `tune` finds in a whole program.
+// What `tune` and `bench` find in a whole program.
 #include "ptx/short_names.h"
 #include "tool/views/table.h"
 #include "tool/views/timing_view.h"
@@ -134,6 +134,23 @@ void print_program_tuning(Terminal *terminal, const ProgramTuning *tuning) {
     terminal_paragraph(terminal, DIM, 0,
                        "The program was run %u time%s. This holds for its data and this GPU.",
                        tuning->runs, plural(tuning->runs));
+}
+
+void print_script_timing(Terminal *terminal, const ScriptTiming *timing) {
+    const double slight = 0.01;
+    Arena *arena = terminal->arena;
+    VEC_EACH (kernel, &timing->kernels)
+        if (kernel->is_rewritten || kernel->time.before >= slight * timing->gpu.before)
+            terminal_paragraph(terminal, kernel->is_rewritten ? PLAIN : DIM, 0, "%s%s: %s",
+                               short_name(arena, kernel->demangled, terminal->width / 2),
+                               kernel->is_rewritten ? "" : ", not rewritten",
+                               kernel->time.after > 0 ? change_text(arena, kernel->time)
+                                                      : "it was not timed both ways");
+    terminal_paragraph(terminal, BOLD, 0, "All kernels together: %s.",
+                       change_text(arena, timing->gpu));
+    terminal_paragraph(terminal, DIM, 0,
+                       "The fastest of %u run%s each way. Results were not compared.",
+                       timing->turns, plural(timing->turns));
 }
 
 Slice program_script(Arena *arena, const ProgramTuning *tuning, int64_t dynamic_shared) {

@@ -3,14 +3,17 @@
 //   static shared memory               it is twice as fast
 //   $coarse in its name                likewise; and with a count of 0 it does nothing
 //   the options that it records        its time has the factors that the launch gives
+//   a streaming store                  likewise, and so has that of the next launch
 //   mock_faults, mock_hangs            variables of its module: it does that
 //   mock_wrong, mock_slow              it spoils the first int; it takes half as long again
 //   mock_step                          it adds this int, and not 1
 //   mock_counter                       it adds 1 to this int too; to the last, if it is an array
 #include "tests/mock/driver/code.h"
 
-static const Work plain_work = {
-    .microseconds = 100, .with_shared = {0.5, 0.5, 1, MISHAP_NONE}, .with_option = {1, 1}};
+static const Work plain_work = {.microseconds = 100,
+                                .with_shared = {0.5, 0.5, 1, MISHAP_NONE},
+                                .with_option = {1, 1},
+                                .with_hint = {1, 1}};
 
 static uint32_t *variable(const Launch *launch, const char *name) {
     CUdeviceptr address;
@@ -63,6 +66,28 @@ static double jitter(bool is_replay) {
     return 1 + (*state >> 24) / 256.0 / 200;
 }
 
+// An STG.E.EF of sm_90, whatever its registers.
+static bool has_streaming_store(const Code *code) {
+    for (size_t at = 0; at + 16 <= code->bytes; at += 16) {
+        uint32_t words[4];
+        memcpy(words, code->cubin + at, sizeof words);
+        if ((words[0] & 0xfff) == 0x986 && (words[2] & 0xfff00000) == 0x0c000000)
+            return true;
+    }
+    return false;
+}
+
+static double factor_of_hints(const Launch *launch, const Work *work) {
+    static bool follows_hint;
+    bool has_hint = has_streaming_store(&launch->function->module->code);
+    double factor = has_hint ? work->with_hint[0] : 1;
+    if (!launch->is_replay) {
+        factor *= follows_hint ? work->with_hint[1] : 1;
+        follows_hint = has_hint;
+    }
+    return factor;
+}
+
 double program_kernel(const Launch *launch) {
     const Entry *entry = launch->function->entry;
     if (!coarse_count(launch))
@@ -84,6 +109,7 @@ double program_kernel(const Launch *launch) {
     for (size_t i = 0; i < COUNT_OF(recorded); i++)
         if (memmem(code->cubin, code->bytes, recorded[i], strlen(recorded[i])))
             warm *= work->with_option[i];
+    warm *= factor_of_hints(launch, work);
     double cold = work->cold_microseconds * cache_touch(input, work->input_bytes);
     if (entry->shared) {
         warm *= is_replay ? work->with_shared.in_replay : work->with_shared.outside;

@@ -146,7 +146,8 @@ static Work chosen_work(void) {
                    : is(mishap, "hangs") ? MISHAP_HANGS
                    : is(mishap, "wrong") ? MISHAP_WRONG
                                          : MISHAP_NONE},
-                  {amount("O1"), amount("level10")}};
+                  {amount("O1"), amount("level10")},
+                  {amount("hinted"), amount("after-hinted")}};
 }
 
 static size_t set_bytes(void) {

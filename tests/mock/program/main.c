@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 static const char *const defaults[] = {
-    "by=data", "handle=kernel", "times=1",       "grid=4",        "dynamic=0", "us=100",
-    "noisy=0", "call=plain",    "stream=legacy", "shared=0.5",    "outside=0", "mishap=none",
-    "input=0", "sets=1",        "cold=0",        "cold-shared=1", "in=device", "when=always",
-    "deaf=0",  "ints=256",      "address=asked", "O1=1",          "level10=1", "rows=1"};
+    "by=data",        "handle=kernel", "times=1",       "grid=4",        "dynamic=0", "us=100",
+    "noisy=0",        "call=plain",    "stream=legacy", "shared=0.5",    "outside=0", "mishap=none",
+    "input=0",        "sets=1",        "cold=0",        "cold-shared=1", "in=device", "when=always",
+    "deaf=0",         "ints=256",      "address=asked", "O1=1",          "level10=1", "hinted=1",
+    "after-hinted=1", "rows=1"};
 
 typedef struct {
     char **words;

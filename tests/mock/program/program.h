@@ -26,13 +26,14 @@
 //   outside=FACTOR       another one, outside replays
 //   mishap=WHAT          there, such a kernel also: faults, hangs, wrong or none
 //   O1=1 level10=1       the factors of its time if ptxas had -O1, or --register-usage-level=10
-//   input=KB sets=1      it reads this much, from each of these sets in turn. The L2 has 4096 KB.
-//   cold=US              more time if its input is not cached; cold-shared=1 is that time's factor
-//   in=MEMORY            where a new kernel counts its runs: device, pinned or managed
-//   far:MEMORY           it also counts in one of those, in `heap`, or in the variable of that name
-//   hog:MB               allocates that much, nearly all zeros; fill:MEMORY:MB has no zeros
-//   surface              makes a surface object
-//   usage                prints what is allocated and loaded, and what kernels have touched
+//   hinted=1             that factor if its stores are streaming; after-hinted=1 is for the next
+//   launch input=KB sets=1      it reads this much, from each of these sets in turn. The L2 has
+//   4096 KB. cold=US              more time if its input is not cached; cold-shared=1 is that
+//   time's factor in=MEMORY            where a new kernel counts its runs: device, pinned or
+//   managed far:MEMORY           it also counts in one of those, in `heap`, or in the variable of
+//   that name hog:MB               allocates that much, nearly all zeros; fill:MEMORY:MB has no
+//   zeros surface              makes a surface object usage                prints what is allocated
+//   and loaded, and what kernels have touched
 //
 // Others that write to memory with no call. MEMORY may also be registered, shared (registered, and
 // mapped shared) or exported (device memory that another process could open).

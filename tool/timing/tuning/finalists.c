@@ -131,14 +131,15 @@ static double final_worth(const Candidates *finalists, const TimingReport *repor
 }
 
 void choose_best(const Candidates *finalists, TimingReport *report) {
-    report->best = 0;
+    report->best = report->best_plain = report->best_unhinted = 0;
     for (uint32_t index = 1; index <= finalists->count; index++) {
         double merit = final_worth(finalists, report, index);
         if (merit > 0 && finalists->items[index - 1]->is_flags_only &&
             (report->best_of_flags == NONE ||
              merit > final_worth(finalists, report, report->best_of_flags)))
             report->best_of_flags = index;
-        const VariantReport *variant = variant_of(report, index);
+        VariantReport *variant = &report->timed.items[0].variants.items[index];
+        variant->has_hint = !has_no_hint(finalists->items[index - 1]);
         if (!is_faster_overall(report, index) || variant->passed_over)
             continue;
         if (!report->best || merit > final_worth(finalists, report, report->best))
@@ -146,5 +147,8 @@ void choose_best(const Candidates *finalists, TimingReport *report) {
         if (!variant->ptxas_flag &&
             (!report->best_plain || merit > final_worth(finalists, report, report->best_plain)))
             report->best_plain = index;
+        if (!variant->has_hint && (!report->best_unhinted ||
+                                   merit > final_worth(finalists, report, report->best_unhinted)))
+            report->best_unhinted = index;
     }
 }

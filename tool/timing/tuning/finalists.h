@@ -13,5 +13,5 @@ IdVec choose_finalists(Arena *arena, Trials *trials, uint32_t most, bool must_be
 // Times those that have been checked, and puts the fastest first. False after an error.
 bool time_finalists(Trials *trials, uint32_t most, double seconds, Candidates *finalists);
 
-// Sets the report's `best`, `best_plain` and `best_of_flags`, once all its launches are timed.
+// Sets the report's `best` and the like, once all its launches are timed.
 void choose_best(const Candidates *finalists, TimingReport *report);

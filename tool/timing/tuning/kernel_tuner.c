@@ -138,7 +138,10 @@ bool tuner_finish(KernelTuner *tuner) {
     for (;;) {
         choose_best(&tuner->finalists, report);
         VariantReport *best = &report->timed.items[0].variants.items[report->best];
-        if (!best->ptxas_flag || passes_for_module(&tuner->kernel, best))
+        VariantReport *unhinted = &report->timed.items[0].variants.items[report->best_unhinted];
+        if ((!best->ptxas_flag || passes_for_module(&tuner->kernel, best)) &&
+            (!best->has_hint || !unhinted->ptxas_flag ||
+             passes_for_module(&tuner->kernel, unhinted)))
             return true;
     }
 }

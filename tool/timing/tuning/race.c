@@ -2,7 +2,7 @@
 
 #include "rewrite/steps/table.h"
 
-static const double SURELY_FASTER = 1.01, SURELY_SLOWER = 1.02;
+static const double SURELY_FASTER = 1.01, SURELY_SLOWER = 1.01;
 
 bool is_surely_slower(TimeChange whole) {
     return whole.after > SURELY_SLOWER * whole.before;
@@ -16,7 +16,7 @@ Entrants entrants_with_steps(Arena *arena, const Entrants *entrants) {
     return chosen;
 }
 
-static bool run_swapped(Workload *workload, SwapPlan plan, Race *race) {
+bool run_swapped(Workload *workload, SwapPlan plan, Race *race) {
     Arena *arena = workload->session->arena;
     Swapping swapping;
     Profile profile;
@@ -69,7 +69,7 @@ static bool is_close(const Track *track, const Race *race, const Entrants *entra
     return is_surely_slower(change_in(track, race, NULL));
 }
 
-static bool run_plain(Track *track) {
+bool run_plain(Track *track) {
     Profile profile;
     bool has_run = workload_time(track->workload, NULL, &profile);
     VEC_PUSH(track->workload->session->arena, &track->plain, profile);
@@ -123,8 +123,7 @@ const Race *hold_race(Track *track, const Entrants *entrants) {
                : NULL;
 }
 
-// NULL if it was.
-static const char *why_not_replaced(const SwapSummary *summary, const char *name) {
+const char *why_not_replaced(const SwapSummary *summary, const char *name) {
     VEC_EACH (kernel, &summary->replaced)
         if (string_is(kernel->name, name) && !is_bystander(kernel))
             return NULL;

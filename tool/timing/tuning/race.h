@@ -33,6 +33,13 @@ typedef struct {
 // Those whose best variant has steps.
 Entrants entrants_with_steps(Arena *arena, const Entrants *entrants);
 
+// One more run of each kind. False after an error.
+bool run_plain(Track *track);
+bool run_swapped(Workload *workload, SwapPlan plan, Race *race);
+
+// NULL if it was.
+const char *why_not_replaced(const SwapSummary *summary, const char *name);
+
 // Each must have steps. NULL after an error.
 const Race *hold_race(Track *track, const Entrants *entrants);
 

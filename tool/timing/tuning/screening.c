@@ -48,10 +48,13 @@ static bool deserves_more(const Screener *screener, const Samples *times, double
                           double seconds_spent) {
     enum { FOR_LEADER = 15, FOR_OTHERS = 5, LEADERS_SHARE = 3 };
     const double near = 0.98, behind = 0.95;
-    double fastest = INFINITY;
-    VEC_EACH (time, times)
+    double fastest = INFINITY, total = 0;
+    VEC_EACH (time, times) {
         fastest = fmin(fastest, *time);
-    double at_best = speedup_over_own(screener, fastest), next = seconds_spent + fastest / 1e6;
+        total += *time;
+    }
+    double at_best = speedup_over_own(screener, fastest),
+           next = fmax(seconds_spent, total / 1e6) + fastest / 1e6;
     if (at_best > near * screener->lead)
         return times->count < FOR_LEADER &&
                next < screener->allowance * (at_best > screener->lead ? LEADERS_SHARE : 1);
