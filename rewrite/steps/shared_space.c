@@ -130,7 +130,7 @@ typedef struct {
 } Hosts;
 
 static bool find_hosts(Site *site, Hosts *hosts) {
-    *hosts = (Hosts){find_callers(site), .unit = 16};
+    *hosts = (Hosts){find_callers(site), .threads = WARP_THREADS, .unit = 16};
     if (!may_own_shared(site, &hosts->kernels))
         return false;
     hosts->footprints = ARENA_ARRAY(site->arena, Footprint, hosts->kernels.count);

@@ -59,6 +59,12 @@ PTX
     contains "$(cat out.ptx)" "st.u32 [%SP+8], %r1;"
 }
 
+@test "a specialised body keeps its objects apart" {
+    depot ""
+    edited k.ptx "specialize 3=2" "local to shared"
+    contains "$(cat out.ptx)" "8 words for each of 32 threads"
+}
+
 @test "objects stay together where a pointer could lead from one to the other" {
     local links=("st.local.u32 [%rd3+32], 1;"
         "and.b32 %r2, %r1, 15; mad.wide.u32 %rd6, %r2, 4, %rd3; st.local.u32 [%rd6], 1;"

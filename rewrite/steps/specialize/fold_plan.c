@@ -44,7 +44,9 @@ static Fold best_fold(const Ranges *ranges, uint32_t index) {
         return (Fold){.kind = FOLD_KEEP};
     Sources sources = sources_of(ranges, index);
     uint32_t passed = source_passed_on(opcode, &sources);
-    if (passed && is_plain_source(operand_at(instruction, passed)))
+    // A compiler adds a literal 0 only to take a local object's address, which must stay plain.
+    bool adds_literal = opcode->op == OP_ADD && operand_at(instruction, 2)->kind == OPERAND_INTEGER;
+    if (passed && !adds_literal && is_plain_source(operand_at(instruction, passed)))
         return (Fold){FOLD_COPY, passed};
     if (!is_integer_code(instruction))
         return (Fold){.kind = FOLD_KEEP};
