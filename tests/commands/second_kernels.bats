@@ -91,6 +91,8 @@ ran() {
         # shellcheck disable=SC2086
         agree "$(grep -v ^ran out)" "$(program $way "${words[@]}")"
     done
+    run ! ptxlive run "${PLAN[@]}" -- program load:m.fatbin find:k nodes 'k$coarse:64' end graph:1
+    contains "$output" "it has read a coarsened graph node back in a way that cannot be followed"
     PLAN=(-e 'block 32') # The original then comes from a second module.
     for way in by=data by=wrapper; do
         same "$(ran $way "${words[@]}")" 'k:1001 k:2001 k:9 k:1001'
@@ -134,6 +136,20 @@ ran() {
     run -0 --separate-stderr ptxlive bench c.ptx --json -- program load:m.fatbin k:64
     holds <(echo "$output") '.variants[1].speedup < 1.1'
     contains "$stderr" "launch 1 is timed without coarsening, as \`run\` would make it: some multiprocessors"
+}
+
+# bats test_tags=slow
+@test "the last word counts the coarse kernel's time as its original's" {
+    use_mock_gpu
+    entry k </dev/null | module m
+    ptxlive tune -o app.steps --budget 1 -e 'coarsen 4' --json -- program load:m.fatbin grid=1001 k:64 \
+        capture k:64 end graph:1 nodes alloc k:64 end graph:2 >out.json
+    holds out.json '(.kernels | length) == 1 and .kernels[0].outcome == "faster" and .kernels[0].speedup > 1.9'
+    PLAN=(-f app.steps)
+    contains "$(ran load:m.fatbin grid=1001 k:64)" 'k$coarse:251/1001'
+    ptxlive rewrite m.ptx -e 'coarsen 4' -o c.ptx
+    PLAN=(--ptx c.ptx)
+    same "$(ran load:m.fatbin grid=1001 k:64)" 'k$coarse:251/1001'
 }
 
 # The program's image is PTX here, so the cache has what it was given in its place.

@@ -133,6 +133,8 @@ static void follow_settings(CUpti_CallbackId id, const CUpti_CallbackData *call)
 
 static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
     KernelBinding *binding = binding_of(launch->handle);
+    if (!binding && launch->origin == LAUNCH_RECORDED)
+        refuse_leaked_kernel(launch->handle);
     if (!binding)
         return;
     ChosenServer choice = choose_server(binding, launch);

@@ -202,8 +202,8 @@ static NewKernel *find_in_node(const CUDA_KERNEL_NODE_PARAMS *node, Server *foun
             if (strcmp(binding->kernel->names[server], name) != 0)
                 continue;
             is_certain = is_in_node(binding, server, node);
-            if (is_certain ||
-                (!binding->is_function && (server == SERVER_COARSE || server == SERVER_COPY))) {
+            if (is_certain || (!binding->is_function && binding->kernel->has_told[server] &&
+                               (server == SERVER_COARSE || server == SERVER_COPY))) {
                 kernel = binding->kernel;
                 *found = server;
             }

@@ -86,3 +86,13 @@ void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attrib
     put_launch_in_node(&served, &kernel);
     set_from_copies(node, kernel, function_of_server(binding, choice.server));
 }
+
+void refuse_leaked_kernel(CUfunction handle) {
+    const char *name = kernel_name(handle);
+    Server server = SERVER_OWN;
+    if (name && strchr(name, '$') &&
+        restore_handles(&(CUDA_KERNEL_NODE_PARAMS){.func = handle}, &server) &&
+        server == SERVER_COARSE)
+        host_give_up("it has read a coarsened graph node back in a way that cannot be followed; "
+                     "leave out `coarsen` for that kernel");
+}

@@ -10,3 +10,7 @@ Service restore_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *kernel);
 // Before a node gets the attributes of `model`, and then `attribute` unless that is NULL, gives it
 // a kernel that is right for them.
 void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attribute);
+
+// Ends the program if it gives a node one of our coarse kernels. It has then read a node back by a
+// call that is newer than this library, and the grid may mean either.
+void refuse_leaked_kernel(CUfunction handle);
