@@ -8,6 +8,7 @@
 static void tell_served(Session *session, const ServedLaunch *served) {
     Arena *arena = session->arena;
     Shape asked = shape_of_launch(&served->launch), made = shape_as_served(&served->launch);
+    made.dynamic_shared = 0; // It is the same, and is said once.
     const char *name = name_in_message(arena, served->name), *first = shape_text(arena, &asked);
     if (served->launch.service.server == SERVER_COARSE)
         diagnose(session->diagnostics, SEVERITY_NOTE, NULL, "%s ran coarsened, first as %s for %s",

@@ -61,8 +61,8 @@ void module_loaded(const void *handle, bool is_library, NewModule *module) {
 }
 
 static KernelBinding *binding_in(const HandleEntry *entry) {
-    return (KernelBinding *)(uintptr_t)
-        entry->value; // NOLINT(performance-no-int-to-ptr): an address
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds an address
+    return (KernelBinding *)(uintptr_t)entry->value;
 }
 
 void module_unloaded(const void *handle) {
