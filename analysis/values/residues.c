@@ -64,6 +64,7 @@ static bool may_test(const Values *values, Premise premise) {
     return namesakes == 1 && own->name.end <= function->code.items[0].span.begin && !own->scope;
 }
 
+// NOLINTBEGIN(misc-no-recursion): DEEPEST_VALUE bounds it
 static bool residue_of(ResidueSearch *s, uint32_t value, uint32_t bits, uint64_t *residue);
 
 static bool has_residue(ResidueSearch *s, uint32_t value, uint32_t bits, uint64_t wanted) {
@@ -173,6 +174,7 @@ static bool residue_of(ResidueSearch *s, uint32_t value, uint32_t bits, uint64_t
     *residue &= low_mask(bits);
     return is_found;
 }
+// NOLINTEND(misc-no-recursion)
 
 bool find_residue(const Values *values, uint32_t value, uint32_t bits, Premises *premises,
                   uint64_t *residue) {

@@ -46,3 +46,12 @@ CASES
     by_rows "bar.sync 0;"
     edited k.ptx "transpose blocks y"
 }
+
+# bats test_tags=slow
+@test "explain names it only for a kernel whose rows go by x" {
+    by_rows
+    contains "$(ptxlive explain k.ptx)" "swap threadIdx.x and .y"
+    sed -i 's/tid.x/tid.w/; s/tid.y/tid.x/; s/tid.w/tid.y/' k.ptx
+    run -0 ptxlive explain k.ptx
+    [[ $output != *threadIdx* ]]
+}

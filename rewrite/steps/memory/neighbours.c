@@ -113,7 +113,7 @@ static NarrowAccess *part_at(NeighbourSearch *s, NarrowAccess *start, uint32_t o
                                      next->base == start->base && next->kind == start->kind;
          next++)
         if (!next->is_taken && (int64_t)next->offset - start->offset == offset &&
-            offset % next->bytes == 0 && next->bytes < bytes &&
+            !(offset & (next->bytes - 1)) && next->bytes < bytes &&
             lines_apart(next, start) < (best ? lines_apart(best, start) : FARTHEST_PART))
             best = next;
     return best;
@@ -126,19 +126,18 @@ static bool keep_apart(NeighbourSearch *s, uint32_t access, DependenceEdge edge)
     return false;
 }
 
-static bool is_aligned_run(NeighbourSearch *s, WideAccess *wide, NarrowAccess *const *parts) {
+static bool is_aligned_run(NeighbourSearch *s, WideAccess *wide, const uint32_t *addresses) {
     const Values *values = s->facts->values;
     const DependenceEdge no_edge = {NONE, INDEPENDENT};
     uint64_t residue;
-    if (!find_residue(values, parts[0]->address, (uint32_t)__builtin_ctz(wide->bytes),
-                      &wide->premises, &residue))
-        return keep_apart(s, parts[0]->instruction, no_edge);
+    if (!find_residue(values, addresses[0], (uint32_t)__builtin_ctz(wide->bytes), &wide->premises,
+                      &residue))
+        return keep_apart(s, wide->parts[0].instruction, no_edge);
     for (uint32_t i = 1; !residue && i < wide->count; i++) {
         int64_t apart;
-        if (!find_difference(values, parts[0]->address, parts[i]->address, &wide->premises,
-                             &apart) ||
+        if (!find_difference(values, addresses[0], addresses[i], &wide->premises, &apart) ||
             apart != wide->parts[i].offset)
-            return keep_apart(s, parts[i]->instruction, no_edge);
+            return keep_apart(s, wide->parts[i].instruction, no_edge);
     }
     return !residue;
 }
@@ -179,16 +178,18 @@ static bool is_left_to_ptxas(const Values *values, const Premises *premises) {
 
 static void try_run(NeighbourSearch *s, NarrowAccess *start, uint32_t bytes, bool is_load) {
     NarrowAccess *parts[WIDEST_ACCESS] = {start};
+    uint32_t addresses[WIDEST_ACCESS] = {start->address};
     WideAccess wide = {bytes, 1, {{start->instruction, 0}}, .leader = {start->instruction, 0}};
     for (uint32_t offset = start->bytes; offset < bytes; offset += parts[wide.count++]->bytes) {
         if (!(parts[wide.count] = part_at(s, start, offset, bytes)))
             return;
+        addresses[wide.count] = parts[wide.count]->address;
         wide.parts[wide.count] = (WidePart){parts[wide.count]->instruction, offset};
         if ((parts[wide.count]->instruction < wide.leader.instruction) == is_load)
             wide.leader = wide.parts[wide.count];
     }
-    if (!is_aligned_run(s, &wide, parts) || is_left_to_ptxas(s->facts->values, &wide.premises) ||
-        !parts_may_meet(s, &wide, is_load))
+    if (!is_aligned_run(s, &wide, addresses) ||
+        is_left_to_ptxas(s->facts->values, &wide.premises) || !parts_may_meet(s, &wide, is_load))
         return;
     for (uint32_t i = 0; i < wide.count; i++) {
         parts[i]->is_taken = true;

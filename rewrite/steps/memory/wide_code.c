@@ -7,7 +7,7 @@ static uint32_t word_count(const WideAccess *access) {
 }
 
 static void build_resize(Builder out, Term to, Term from, bool is_signed) {
-    TypeKind kind = is_signed ? TYPE_SIGNED : TYPE_UNSIGNED;
+    uint8_t kind = is_signed ? TYPE_SIGNED : TYPE_UNSIGNED;
     if (from.kind != TERM_REGISTER || from.type.bits == to.type.bits)
         build_move(out, to, from);
     else
@@ -16,6 +16,11 @@ static void build_resize(Builder out, Term to, Term from, bool is_signed) {
 
 static void extract_lane(Builder out, const WideCode *code, Type type, Term to, uint32_t offset) {
     const Term *word = &code->words[offset / 4];
+    if (to.type.bits == 16 && type.bits == 16) { // Arithmetic on halves can then read it in place.
+        Term other = temporary(out.editor, 16);
+        build_move(out, offset % 4 ? pair_term(other, to) : pair_term(to, other), *word);
+        return;
+    }
     bool is_signed = type.kind == TYPE_SIGNED;
     Term value = type.bits < 32 ? temporary(out.editor, 32) : *word;
     if (type.bits < 32)

@@ -150,16 +150,16 @@ CountedExit find_counted_exit(Site *site, const LoopOutline *outline) {
 // The slice, as it runs on registers of its own.
 typedef struct {
     LoopCopier *copier;
-    VEC(Term) written;
-    NumberMap latest; // by register, in `written`
+    NumberMap slots; // by register: its place in `latest`
+    Term *latest;
     Term counter, limit;
 } Rehearsal;
 
 static Term term_now(const Rehearsal *rehearsal, const Operand *operand) {
     uint32_t at =
-        operand->kind == OPERAND_REGISTER ? number_map_get(&rehearsal->latest, operand->id) : NONE;
+        operand->kind == OPERAND_REGISTER ? number_map_get(&rehearsal->slots, operand->id) : NONE;
     return at == NONE ? operand_term(rehearsal->copier->out.editor, operand)
-                      : rehearsal->written.items[at];
+                      : rehearsal->latest[at];
 }
 
 static void rehearse_instruction(Rehearsal *rehearsal, uint32_t index) {
@@ -167,7 +167,7 @@ static void rehearse_instruction(Rehearsal *rehearsal, uint32_t index) {
     const Instruction *instruction = instruction_at(site->facts, index);
     Term *renamed = ARENA_ARRAY(site->arena, Term, instruction->operand_count);
     OPERANDS_OF (operand, instruction)
-        if (reads_register(operand) && number_map_get(&rehearsal->latest, operand->id) != NONE)
+        if (reads_register(operand) && number_map_get(&rehearsal->slots, operand->id) != NONE)
             renamed[operand - instruction->operands] = term_now(rehearsal, operand);
     OPERANDS_OF (operand, instruction) {
         if (!writes_register(operand))
@@ -175,8 +175,10 @@ static void rehearse_instruction(Rehearsal *rehearsal, uint32_t index) {
         Term own =
             temporary(&site->editor, register_declaration(site->function, operand->id)->type.bits);
         renamed[operand - instruction->operands] = own;
-        *number_map_slot(site->arena, &rehearsal->latest, operand->id) = rehearsal->written.count;
-        VEC_PUSH(site->arena, &rehearsal->written, own);
+        uint32_t count = rehearsal->slots.count,
+                 *slot = number_map_slot(site->arena, &rehearsal->slots, operand->id);
+        *slot = MIN(*slot, count);
+        rehearsal->latest[*slot] = own;
     }
     insert_copy(&rehearsal->copier->insertion, index, NO_TERM, renamed);
 }
@@ -202,7 +204,10 @@ Countdown start_countdown(LoopCopier *copier, const CountedExit *exit) {
         build_move(out, countdown.gap, hexadecimal(exit->gap));
         return countdown;
     }
-    Rehearsal rehearsal = {.copier = copier};
+    uint32_t operands = 0;
+    EACH_ID (member, exit->slice)
+        operands += instruction_at(copier->site->facts, member)->operand_count;
+    Rehearsal rehearsal = {copier, .latest = ARENA_ARRAY(copier->site->arena, Term, operands)};
     rehearse(&rehearsal, exit, !exit->stride);
     Term first = rehearsal.counter, low = exit->counts_down ? rehearsal.limit : first,
          high = exit->counts_down ? first : rehearsal.limit;
