@@ -28,11 +28,19 @@ copier() {
 # bats test_tags=slow
 @test "a long kernel gets one run for each loser, and few finalists" {
     use_mock_gpu
-    tunable k
-    ptxlive tune --budget 60 --json -- program load:k.fatbin us=900000 k:128 >out.json
+    copier k
+    ptxlive tune --budget 600 --json -- program load:k.fatbin us=9000000 hinted=0.5 k:1024 >out.json
     valid out.json
-    holds out.json '.kernels[0] | .steps == ["block 128", "local to shared"] and (.speedup - 2 | fabs) < 0.03'
+    holds out.json '.kernels[0] | .steps == ["cache stores streaming"] and (.speedup - 2 | fabs) < 0.03'
     holds out.json '.kernels[0].tuning | .rounds < 9 and (.variants | length) <= 3 and all(.search.trials[]; .runs <= 1 or .speedup > 1.5)'
+}
+
+# bats test_tags=slow
+@test "a short kernel keeps a gain that the timer all but hides" {
+    use_mock_gpu
+    copier k
+    ptxlive tune --budget 600 --json -- program load:k.fatbin us=2.2 hinted=0.92 times=50 k:1024 >out.json
+    holds out.json '.kernels[0] | .steps == ["cache stores streaming"] and (.speedup - 1 / 0.92 | fabs) < 0.01'
 }
 
 @test "bench times whole runs with steps and without" {

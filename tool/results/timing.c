@@ -33,10 +33,18 @@ double overall_speedup(const TimingReport *report, uint32_t variant) {
     return before / after;
 }
 
+// The timer's own time hides much of a short kernel's gain, which the program's own run then shows.
+static bool gains_enough(const LaunchTiming *launch, const VariantReport *variant) {
+    const double clear = 0.03;
+    double saved = launch->variants.items[0].microseconds.median - variant->microseconds.median;
+    return variant->pace == PACE_FASTER || (variant->speedup.low > 1 && launch->in_program > 0 &&
+                                            saved > clear * launch->in_program);
+}
+
 bool is_faster_overall(const TimingReport *report, uint32_t variant) {
     bool is_sure = false;
     VEC_EACH (launch, &report->timed)
-        is_sure |= launch->variants.items[variant].pace == PACE_FASTER;
+        is_sure |= gains_enough(launch, &launch->variants.items[variant]);
     return is_sure && overall_speedup(report, variant) > 1.01;
 }
 

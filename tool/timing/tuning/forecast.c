@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double NOISE = 0.01;
-
 static void observe(Forecast *forecast, double gain) {
     forecast->gain += (gain - forecast->gain) / ++forecast->timed;
 }
@@ -31,6 +29,7 @@ static void learn_from(Forecasts *forecasts, const Moves *moves, const Trial *tr
     added->refused += trial->outcome == TRIAL_REFUSED;
     if (trial->outcome != TRIAL_TIMED || base->speedup <= 0)
         return;
+    added->idle += trial->speedup == base->speedup;
     double gain = log(trial->speedup / base->speedup);
     if (choice)
         observe(added, gain + replaced->gain);
@@ -48,6 +47,7 @@ typedef struct {
     Forecast *forecasts;
     uint8_t members[MOST_MOVES];
     uint32_t count;
+    uint32_t letdowns; // moves of its slot that were timed and gained nothing
 } Family;
 
 static uint32_t head_of(const Family *family) {
@@ -99,7 +99,8 @@ static void forecast_family(const Family *family) {
         else if (family->forecasts[head].timed)
             guess_from_head(family, member, head);
         else
-            it->hope = hope_by_odds(move->odds) / (member == head ? 1 : 3 + i) / (1 + refusals);
+            it->hope = hope_by_odds(move->odds) / (member == head ? 1 : 3 + i) /
+                       (1 + refusals + MIN(family->letdowns, 4) / 4.0);
         // What ptxas makes of one flag says little of the next.
         if (!it->timed && is_flag(move->slot) && it->hope < hope_by_odds(move->odds) / 2) {
             it->gain = fmax(it->gain, 0);
@@ -111,10 +112,13 @@ static void forecast_family(const Family *family) {
 
 static void forecast_slot(Forecast *forecasts, const Move *moves, uint32_t count) {
     bool is_placed[MOST_MOVES] = {0};
+    uint32_t letdowns = 0;
+    for (uint32_t i = 1; i < count; i++)
+        letdowns += forecasts[i].timed > forecasts[i].idle && forecasts[i].gain < NOISE;
     for (uint32_t first = 1; first < count; first++) {
         if (is_placed[first])
             continue;
-        Family family = {moves, forecasts, .count = 0};
+        Family family = {moves, forecasts, .letdowns = letdowns};
         for (uint32_t i = first; i < count; i++)
             if (are_kin(&moves[i], &moves[first])) {
                 family.members[family.count++] = (uint8_t)i;

@@ -3,6 +3,8 @@
 
 #include "tool/timing/tuning/moves.h"
 
+static const double NOISE = 0.01; // a lesser gain is none
+
 typedef enum { TRIAL_WAITING, TRIAL_REFUSED, TRIAL_TIMED } TrialOutcome;
 
 typedef enum { CHECK_NOT_MADE, CHECK_PASSED, CHECK_FAILED } CheckState;
@@ -20,6 +22,7 @@ typedef VEC(Trial) TrialList;
 
 typedef struct {
     uint32_t timed, refused, waiting; // trials that added it
+    uint32_t idle;                    // of those timed, the ones with their base's machine code
     double gain;                      // their mean; a guess if none was timed
     double hope;                      // how much better than that it may well do
     bool heads_family;                // it is the best so far, or the one to try first

@@ -135,6 +135,18 @@ const char *why_not_replaced(const SwapSummary *summary, const char *name) {
     return "its module was not seen as it was loaded";
 }
 
+// One lucky run is not enough where there were more.
+static bool wins_again(const Track *track, const Race *race, const ProfiledKernel *kernel,
+                       double to_beat) {
+    uint32_t timed = 0, wins = 0;
+    VEC_EACH (run, &race->swapped) {
+        double time = time_in(track->workload, kernel, run);
+        timed += time > 0;
+        wins += time > 0 && time < to_beat;
+    }
+    return wins >= MIN(timed, 2);
+}
+
 ProgramRun verdict_on(const Track *track, const Race *race, Entrant entrant) {
     ProgramRun run = {RUN_DROPPED, variant_of(entrant.report, entrant.report->best)->steps,
                       .reason = why_not_replaced(&race->summary, entrant.report->kernel)};
@@ -147,7 +159,10 @@ ProgramRun verdict_on(const Track *track, const Race *race, Entrant entrant) {
     } else {
         run.kernel = change;
         run.gpu = change_in(track, race, NULL);
-        run.verdict = change.before > SURELY_FASTER * change.after ? RUN_KEPT : RUN_DROPPED;
+        run.verdict = change.before > SURELY_FASTER * change.after &&
+                              wins_again(track, race, entrant.kernel, change.before)
+                          ? RUN_KEPT
+                          : RUN_DROPPED;
         run.reason = run.verdict == RUN_KEPT ? NULL : "it is not faster over all its launches";
     }
     return run;

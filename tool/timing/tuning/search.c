@@ -104,27 +104,34 @@ static bool gains_from_constants(Slot slot) {
     return slot == SLOT_LOCAL || slot == SLOT_WIDE || slot == SLOT_LOOPS || slot == SLOT_COARSEN;
 }
 
-// The hope that a move adds to what a recipe has in another slot, beyond what it does alone.
-static double affinity(const RecipeSearch *search, Slot present, Slot slot, uint32_t move) {
+static double likely_affinity(Slot present, Slot slot, bool is_roomy, bool heads_family) {
     if (slot == SLOT_LIMIT && (present == SLOT_PRESSURE || present == SLOT_LOCAL))
-        return search->moves->slots[slot].items[move].odds == ODDS_LONG ? 0.01 : 0.05;
-    if (slot == SLOT_LIMIT)
-        return move == search->moves->roomy && present >= SLOT_WIDE && present <= SLOT_COARSEN
-                   ? 0.035
-                   : 0.001;
+        return 0.05;
+    if (slot == SLOT_LIMIT && present >= SLOT_WIDE && present <= SLOT_COARSEN)
+        return is_roomy ? 0.035 : 0.005;
     bool is_pair = (present == SLOT_SPECIALIZE && gains_from_constants(slot)) ||
                    (slot == SLOT_SPECIALIZE && gains_from_constants(present));
-    if (!is_pair || !search->forecasts.of[slot][move].heads_family)
-        return 0;
-    return search->moves->slots[slot].items[move].odds == ODDS_LONG ? 0.015 : 0.05;
+    return is_pair && heads_family ? 0.05 : 0;
 }
 
-static double best_affinity(const RecipeSearch *search, Recipe base, Slot slot, uint32_t move) {
+static bool is_long_shot(const RecipeSearch *search, Slot slot, uint32_t move) {
+    return search->moves->slots[slot].items[move].odds == ODDS_LONG &&
+           search->forecasts.of[slot][move].gain < NOISE;
+}
+
+// The hope that a move adds to what a recipe has in other slots, beyond what it does alone. A limit
+// that has twice left the code as it was is too loose to matter.
+static double affinity(const RecipeSearch *search, Recipe base, Slot slot, uint32_t move) {
+    const Forecast *forecast = &search->forecasts.of[slot][move];
+    bool is_roomy = slot == SLOT_LIMIT && move == search->moves->roomy;
+    if (!move || (!is_roomy && forecast->idle > 1 && forecast->idle == forecast->timed))
+        return 0;
     double best = 0;
-    for (Slot present = 0; move && present < SLOT_LIMIT; present++)
+    for (Slot present = 0; present < SLOT_LIMIT; present++)
         if (present != slot && base.choice[present])
-            best = fmax(best, affinity(search, present, slot, move));
-    return best;
+            best = fmax(best, likely_affinity(present, slot, is_roomy, forecast->heads_family) /
+                                  (is_long_shot(search, present, base.choice[present]) ? 4 : 1));
+    return best / (is_long_shot(search, slot, move) ? 5 : 1);
 }
 
 // What lags behind the leader may yet overtake it, with the leader's moves or without.
@@ -143,7 +150,7 @@ static double priority_of(const RecipeSearch *search, const Trial *trial, bool i
     double lead = trials[search->leaders.count ? search->leaders.items[0] : 0].speedup;
     double shortfall = log(lead / base->speedup) - added->gain + replaced->gain;
     double hope = !move ? pruning : added->hope;
-    hope += best_affinity(search, base->recipe, trial->slot, move);
+    hope += affinity(search, base->recipe, trial->slot, move);
     if (is_new && !added->timed) // One trial will tell what several would.
         hope /= 1 + added->waiting;
     return hope - handicap(shortfall) - (worth_of(search, trial->base) > 0 ? 0 : 0.1);
@@ -170,7 +177,7 @@ static void consider_neighbours(const RecipeSearch *search, Proposal *best, uint
         for (uint32_t move = 0; move < search->moves->slots[slot].count; move++) {
             Trial trial = {recipe, base, .slot = slot};
             trial.recipe.choice[slot] = (uint8_t)move;
-            if (takes_any || best_affinity(search, recipe, slot, move) > 0)
+            if (takes_any || affinity(search, recipe, slot, move) > 0)
                 consider(search, best, trial);
         }
 }

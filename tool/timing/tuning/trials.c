@@ -71,8 +71,8 @@ static void order_check(Trials *trials, uint32_t index) {
                      .build = plan_build(arena_of(trials), &trials->terms, candidate, true)});
 }
 
-// The leader is checked at once, or the search might build on a move that cannot be had. Where the
-// check fails, that of the base tells which move is at fault.
+// A new leader is checked at once, or the search might build on a move that cannot be had. Where
+// the check fails, that of the base tells which move is at fault.
 static void order_checks(Trials *trials) {
     const TrialList *all = &trials->search.trials;
     uint32_t most = MAX(trials->workshop.workers / 4, 1);
@@ -80,7 +80,12 @@ static void order_checks(Trials *trials) {
         if (trial->check == CHECK_FAILED && trial->base != NONE && trials->checks_out < most)
             order_check(trials, trial->base);
     IdVec leaders = search_leaders(&trials->search);
-    if (leaders.count && trials->checks_out < most)
+    double assured = 0;
+    VEC_EACH (trial, all)
+        if (trial->outcome == TRIAL_TIMED && trial->check == CHECK_PASSED)
+            assured = fmax(assured, trial->speedup);
+    if (leaders.count && trials->checks_out < most &&
+        all->items[leaders.items[0]].speedup > (1 + NOISE) * assured)
         order_check(trials, leaders.items[0]);
 }
 
@@ -206,16 +211,23 @@ static void search_until_last_call(Trials *trials) {
     tell_progress(trials);
 }
 
-// Where one is refused or turns out slower, the next in line needs the check.
+static double seconds_to_check(const Trials *trials, uint32_t index) {
+    return trials->check_seconds * trials->candidates.items[index]->build_seconds /
+           trials->build_seconds;
+}
+
+// The likeliest is checked whatever the budget. Where it is refused or turns out slower, the next
+// in line needs the check.
 static void check_finalists(Trials *trials, uint32_t most) {
-    enum { MOST_ROUNDS = 3 };
+    enum { MOST_ROUNDS = 4 };
+    double end = trials->deadline + (trials->deadline - trials->start) / 10;
     for (int round = 0; round < MOST_ROUNDS && !trials->replayer->has_failed; round++) {
         IdVec finalists = choose_finalists(arena_of(trials), trials, most, false);
-        bool is_late = round && seconds_now() > trials->deadline;
-        if (is_late && trials->search.trials.items[finalists.items[0]].check == CHECK_PASSED)
-            break;
+        order_check(trials, finalists.items[0]);
         EACH_ID (index, finalists)
-            order_check(trials, index);
+            if (trials->checks_out < trials->workshop.workers &&
+                seconds_now() + seconds_to_check(trials, index) < end)
+                order_check(trials, index);
         while (trials->checks_out)
             take_results(trials, INFINITY);
     }
