@@ -276,3 +276,22 @@ wrapped_ptxas() {
     contains "$(<shown)" "ptxlive: measuring modules, 0 of 1 done"
     grep -Eq '^ptxlive: searching for advice, [0-9]+ rewrites? tried, [0-9]+ s' shown
 }
+
+@test "steps that only a timing can judge are named with their change in the source, and no gain" {
+    cat >sum.cu <<'CUDA'
+__global__ void sum(float *out, const float *in, int n) {
+    float total = 0;
+#pragma unroll 1
+    for (int i = threadIdx.x; i < n; i += 32)
+        total += in[i];
+    out[threadIdx.x] = total;
+}
+CUDA
+    nvcc -arch=sm_90 -ptx sum.cu
+    run -0 ptxlive explain sum.ptx
+    contains "$output" "For \`tune\` to time (these were not tried)"
+    contains "$output" "in CUDA: #pragma unroll 4"
+    ptxlive explain sum.ptx --json >out.json
+    valid out.json
+    holds out.json '.. | objects | select(has("worth_timing")) | .advice == [] and any(.worth_timing[]; .step == "unroll 4")'
+}

@@ -17,11 +17,11 @@ copier() {
 @test "a cache hint stays only if the kernels together gain from it" {
     use_mock_gpu
     copier k j
-    local words=(load:k.fatbin hinted=0.8 level10=0.9 k:1024 load:j.fatbin hinted=1 level10=1)
-    ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.1 j:1024 >out.json
-    holds out.json '.kernels[] | select(.name == "k") | .steps == ["cache stores streaming", "ptxas --register-usage-level=10"]'
-    ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.3 j:1024 >out.json
-    holds out.json '.kernels[] | select(.name == "k") | .steps == ["ptxas --register-usage-level=10"] and
+    local words=(load:k.fatbin grid=300 hinted=0.8 k:1024 load:j.fatbin hinted=1)
+    ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.05 j:1024 >out.json
+    holds out.json '.kernels[] | select(.name == "k") | .steps | length == 2 and index("cache stores streaming")'
+    ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.2 j:1024 >out.json
+    holds out.json '.kernels[] | select(.name == "k") | (.steps | length == 1 and (.[0] | test("^coarsen 2"))) and
         any(.tuning.variants[]; .passed_over // "" | test("no cache hint"))'
 }
 

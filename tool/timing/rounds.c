@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_ROUNDS = 201 };
-
 static const char *difference_text(Arena *arena, const RunResult *result) {
     const Difference *difference = &result->difference;
     const char *size =
@@ -173,6 +171,7 @@ bool time_variants(Replayer *replayer, const Variants *variants, uint32_t rounds
 
 // Rounds that take about so many seconds; enough for an interval at least.
 static uint32_t rounds_within(double seconds, double round_seconds) {
+    enum { MOST_ROUNDS = 201 };
     return (uint32_t)fmax(FEWEST_ROUNDS, fmin(MOST_ROUNDS, seconds / round_seconds));
 }
 
@@ -198,10 +197,12 @@ double seconds_per_run(Replayer *replayer) {
 }
 
 bool measure_within(Replayer *replayer, const Variants *variants, double seconds) {
-    enum { LEAST_ROUNDS = 2, OVERRUN = 2 };
-    double rounds = seconds / seconds_per_run(replayer) / (variants->count + 1) - 1;
+    enum { LEAST_ROUNDS = 2 };
+    const double always_spare = 0.5;
+    double round_seconds = seconds_per_run(replayer) * (variants->count + 1);
+    // The first run of each is not timed.
+    double affordable = fmax(seconds, always_spare) / round_seconds - 1;
     return time_variants(replayer, variants,
-                         (uint32_t)(OVERRUN * rounds >= FEWEST_ROUNDS
-                                        ? fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS)
-                                        : fmax(rounds, LEAST_ROUNDS)));
+                         affordable >= FEWEST_ROUNDS ? rounds_within(seconds, round_seconds)
+                                                     : (uint32_t)fmax(affordable, LEAST_ROUNDS));
 }

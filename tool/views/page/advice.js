@@ -134,6 +134,14 @@ export function adviceCard({ code: { closeup } }) {
     effect && html("p", "warn", boundText(effect)),
     ...(choices.length ? choicesTable(closeup, choices) : []),
     html("p", choices.length ? "dim" : "", searchSummary(closeup)),
+    ...(closeup.worth_timing ?? []).map(({ step, when, in_source: change }) =>
+      html(
+        "p",
+        "dim",
+        `For tune to time, and not tried: ${step}, if ${when}.` +
+          (change ? ` In ${closeup.source_language}: ${change}.` : ""),
+      ),
+    ),
     Boolean(reassembly?.reason) &&
       html(
         "p",

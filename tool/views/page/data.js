@@ -110,6 +110,7 @@ import { byId } from "./dom.js";
  *   bound_effect
  * @property {string | null} search_cut_short
  * @property {string | null} advice_refused
+ * @property {{step: string, when: string, in_source: string | null}[]} [worth_timing]
  * @property {string | null} source_language
  * @property {MachinePeak | null} machine_peak
  * @property {Spill[] | null} spills
