@@ -80,6 +80,12 @@ static bool keeps_meaning(const Function *function, const Instruction *instructi
     return true;
 }
 
+// A list of targets, or a prototype, must stand above its use.
+static bool is_label_visible(const Function *function, const Label *label, uint32_t offset) {
+    return is_within(function->scopes.items[label->scope].span, offset) &&
+           (label->kind == LABEL_CODE || label->statement.end <= offset);
+}
+
 Slice name_lost_at(const Function *function, uint32_t instruction, uint32_t offset) {
     const Instruction *moved = &function->code.items[instruction];
     OPERANDS_OF (operand, moved) {
@@ -91,8 +97,7 @@ Slice name_lost_at(const Function *function, uint32_t instruction, uint32_t offs
             own = &function->declarations
                        .items[function->module->symbols.items[operand->id].declaration];
         if (operand->kind == OPERAND_LABEL
-                ? !is_within(function->scopes.items[function->labels.items[operand->id].scope].span,
-                             offset)
+                ? !is_label_visible(function, &function->labels.items[operand->id], offset)
                 : (own || operand->kind == OPERAND_SYMBOL) &&
                       !keeps_meaning(function, moved, name, own, offset))
             return name;

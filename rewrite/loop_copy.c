@@ -54,6 +54,37 @@ bool can_copy_head(Site *site, const LoopOutline *outline) {
     return true;
 }
 
+// Where the name in an operand is declared in the function; NULL if it is not.
+static const Span *declaration_of(const Function *function, const Operand *operand) {
+    if (operand->kind == OPERAND_LABEL)
+        return &function->labels.items[operand->id].name;
+    if (operand->kind == OPERAND_REGISTER)
+        return &register_declaration(function, operand->id)->name;
+    const Symbol *symbol =
+        operand->kind == OPERAND_SYMBOL ? &function->module->symbols.items[operand->id] : NULL;
+    return symbol && symbol->owner != NONE ? &function->declarations.items[symbol->declaration].name
+                                           : NULL;
+}
+
+// Braces are copied whole. Each copy has its own of what they declare, which must therefore not
+// keep anything, and it must see the other names from the head.
+static bool names_survive_in_braces(Site *site, const LoopOutline *outline, uint32_t instruction,
+                                    Span braces) {
+    const Function *function = site->function;
+    IdList live = lists_at(site->facts->liveness.live_in, site->facts->cfg.block_of[instruction]);
+    OPERANDS_OF (operand, instruction_at(site->facts, instruction)) {
+        const Span *name = declaration_of(function, operand);
+        if (name && name->begin >= MIN(outline->head.offset, braces.begin) &&
+            (name->begin < braces.begin ||
+             (operand->kind == OPERAND_REGISTER &&
+              list_between(live, operand->id, operand->id + 1).count) ||
+             (operand->kind == OPERAND_SYMBOL &&
+              function->module->symbols.items[operand->id].space != SPACE_PARAM)))
+            return false;
+    }
+    return true;
+}
+
 bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instruction) {
     const Function *function = site->function;
     const Cfg *cfg = &site->facts->cfg;
@@ -65,7 +96,8 @@ bool can_copy_instruction(Site *site, const LoopOutline *outline, uint32_t instr
                          quote(site, instruction));
     if (braces ? instruction_from(function, braces->span.begin) < block.first ||
                      instruction_from(function, braces->span.end) > block.end ||
-                     has_traits(instruction_at(site->facts, instruction), CONTROL)
+                     has_traits(instruction_at(site->facts, instruction), CONTROL) ||
+                     !names_survive_in_braces(site, outline, instruction, braces->span)
                : name_lost_at(function, instruction, outline->head.offset).length > 0)
         return pass_over(site, instruction,
                          "%s cannot be copied: it is in { } that span blocks, or uses a name "

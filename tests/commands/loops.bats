@@ -58,6 +58,20 @@ machine_loads() {
     refused "no such loop" k.ptx "unroll 2 at 14"
 }
 
+@test "unroll: a loop is refused if a copy would lose a name, or have a variable of its own" {
+    while read -r code; do
+        counting k.ptx %r1 1 "$code"
+        sed -i '3a .func f() { ret; }' k.ptx
+        refused "cannot be copied" k.ptx "unroll 2"
+    done <<'CASES'
+list: .calltargets f; call %rd2, list;
+list: .calltargets f; { call %rd2, list; }
+.reg .b32 late; { mov.u32 late, 1; }
+{ .shared .b32 cell; atom.shared.add.u32 %r4, [cell], 1; }
+{ .reg .b32 kept; @%p2 mov.u32 kept, %r2; mov.u32 %r4, kept; }
+CASES
+}
+
 @test "cache: only plain accesses that are known to be global get a hint" {
     kernel k.ptx <<'PTX'
     ld.global.nc.v2.u32 {%r2, %r3}, [%rd1];
