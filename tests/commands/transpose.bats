@@ -34,15 +34,26 @@ threads|bar.sync 0;|form a warp
 threads|mov.u32 %r5, %laneid;|where it runs
 threads|mov.u16 %h1, %tid.x;|32-bit
 threads|red.global.add.f32 [%rd2], 1.0;|order
+threads|st.shared.u32 [%r5], %r3;|where another thread
+threads|st.global.u32 [%rd2], %r3;|where another thread
+threads|shr.u32 %r6, %r5, 1; mad.wide.u32 %rd3, %r6, 4, %rd1;|where another thread
+threads|add.u32 %r6, %r2, %r3; mad.wide.u32 %rd3, %r6, 4, %rd1;|where another thread
+threads|ld.global.u64 %rd3, [%rd2];|where another thread
+threads|ld.global.u32 %r5, [%rd3+4];|another thread reads
+threads|red.global.add.u32 [%rd2], 1; red.global.max.u32 [%rd2], 9;|another way
+threads|red.global.add.u32 [%rd2], 1; ld.global.u32 %r5, [%rd2];|another way
+blocks|mad.wide.u32 %rd3, %r3, 4, %rd1;|where another thread
 blocks|atom.global.add.u32 %r5, [%rd2], 1;|order
 blocks|ld.acquire.gpu.global.u32 %r5, [%rd2];|order
 blocks|mov.u32 %r5, %clusterid.x;|where it runs
 CASES
 }
 
-@test "a count that nobody reads is no obstacle, nor is a barrier to the order of blocks" {
+@test "an unread count and an update in place are no obstacles, nor is a barrier for blocks" {
     by_rows "atom.global.add.u32 %r9, [%rd2], 1;"
     edited k.ptx "transpose threads y"
+    by_rows "ld.global.u32 %r5, [%rd3];"
+    edited k.ptx "transpose threads y" "transpose blocks y"
     by_rows "bar.sync 0;"
     edited k.ptx "transpose blocks y"
 }

@@ -5,32 +5,60 @@
 #include <math.h>
 
 enum { USUAL_SIZE = 256, USUAL_BLOCK_SIDE = 16, USUAL_TRIPS = 8, CACHE_LINE = 128 };
-
-typedef struct {
-    double size;                     // of the value itself, as a factor
-    double per_unit[2 * AXIS_COUNT]; // of %tid.x, .y and .z, and then of %ctaid
-} Slope;
+enum { ALL_AXES = (1 << 2 * AXIS_COUNT) - 1 };
 
 static Slope slope_of_special(const Value *value) {
     static const char *const names[] = {"%tid.x",   "%tid.y",   "%tid.z",
                                         "%ctaid.x", "%ctaid.y", "%ctaid.z"};
-    Slope slope = {USUAL_BLOCK_SIDE, {0}};
+    Slope slope = {.size = USUAL_BLOCK_SIDE};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         slope.per_unit[i] = value->constant == hash_slice(slice_of(names[i]));
     return slope;
 }
 
-// The terms of a value have lower numbers than it has, and so has what first enters a join.
+static uint32_t axes_in(const Slope *slope) {
+    uint32_t axes = slope->tangled;
+    for (size_t k = 0; k < COUNT_OF(slope->per_unit); k++)
+        axes |= (uint32_t)(slope->per_unit[k] > 0) << k;
+    return axes;
+}
+
+// A join is like what enters it, if all that is alike and a loop only adds to it.
+static Slope slope_of_opaque(const Values *values, const Slope *slopes, uint32_t id) {
+    uint32_t made = (uint32_t)table_at(&values->numbering.table, id)->constant;
+    IdList entering = lists_at(values->definitions.entering, made);
+    uint32_t first = entering.count ? values->numbering.number[entering.items[0]] : NONE;
+    if (first >= id)
+        return (Slope){USUAL_SIZE, .tangled = ALL_AXES};
+    Slope slope = slopes[first];
+    EACH_ID (other, entering) {
+        uint32_t value = values->numbering.number[other];
+        slope.tangled |=
+            value < id ? slopes[value].tangled | (axes_in(&slopes[value]) ^ axes_in(&slopes[first]))
+                       : ALL_AXES;
+    }
+    if (lists_at(values->definitions.returning, made).count &&
+        values->inductions[made].loop == NONE)
+        slope.tangled = ALL_AXES;
+    return slope;
+}
+
+static bool is_linear(ValueShape shape) {
+    return shape == SHAPE_SUM || shape == SHAPE_PRODUCT || shape == SHAPE_EXTEND ||
+           shape == SHAPE_TRUNCATE;
+}
+
+// The terms of a value have lower numbers than it has.
 static Slope slope_of(const Values *values, const Slope *slopes, uint32_t id) {
     const Value *value = table_at(&values->numbering.table, id);
-    Slope slope = {is_constant_value(value) ? (double)value->constant : USUAL_SIZE, {0}};
+    Slope slope = {.size = is_constant_value(value) ? (double)value->constant : USUAL_SIZE};
     if (value->shape == SHAPE_SPECIAL)
         return slope_of_special(value);
-    if (value->shape == SHAPE_OPAQUE) {
-        IdList entering = lists_at(values->definitions.entering, (uint32_t)value->constant);
-        uint32_t first = entering.count ? values->numbering.number[entering.items[0]] : NONE;
-        return first < id ? slopes[first] : slope;
-    }
+    if (value->shape == SHAPE_OPAQUE)
+        return slope_of_opaque(values, slopes, id);
+    for (uint32_t i = 0; i < value->count; i++)
+        slope.tangled |= is_linear(value->shape) ? slopes[value->terms[i].value].tangled
+                                                 : axes_in(&slopes[value->terms[i].value]);
     for (uint32_t i = 0; i < (value->shape == SHAPE_SELECT ? 2 : value->count); i++) {
         double factor = value->shape == SHAPE_SUM
                             ? fabs((double)as_signed(value->terms[i].factor, value->bounds.bits))
@@ -42,6 +70,13 @@ static Slope slope_of(const Values *values, const Slope *slopes, uint32_t id) {
                 fmax(slope.per_unit[k], factor * slopes[value->terms[i].value].per_unit[k]);
     }
     return slope;
+}
+
+const Slope *find_slopes(Arena *arena, const Values *values) {
+    Slope *slopes = ARENA_ARRAY(arena, Slope, values->numbering.table.list.count);
+    for (uint32_t id = 0; id < values->numbering.table.list.count; id++)
+        slopes[id] = slope_of(values, slopes, id);
+    return slopes;
 }
 
 typedef struct {
@@ -62,9 +97,7 @@ BetterAxes find_better_axes(const Function *kernel) {
     Arena scratch = {0};
     Facts *facts = facts_new(&scratch, kernel);
     const Values *values = facts_values(facts);
-    Slope *slopes = ARENA_ARRAY(&scratch, Slope, values->numbering.table.list.count);
-    for (uint32_t id = 0; id < values->numbering.table.list.count; id++)
-        slopes[id] = slope_of(values, slopes, id);
+    const Slope *slopes = find_slopes(&scratch, values);
     AxisTally tally = {0};
     bool is_used[AXIS_COUNT] = {0};
     for (uint32_t i = 0; i < kernel->code.count; i++) {
