@@ -87,12 +87,19 @@ ran() {
     local way words=(load:m.fatbin grid=1001 capture k:64 end graph:1 again:2001 graph:1 again:9 graph:1 again:1001 graph:1 results)
     for way in by=data by=wrapper "by=library handle=function"; do
         # shellcheck disable=SC2086 # a list of words
-        same "$(ran $way "${words[@]}")" 'k$coarse:251/1001 k$coarse:501/2001 k:9 k$coarse:251/1001'
+        same "$(ran $way "${words[@]}")" 'k$coarse:251/1001 k$coarse:501/2001 k$coarse:3/9 k$coarse:251/1001'
         # shellcheck disable=SC2086
         agree "$(grep -v ^ran out)" "$(program $way "${words[@]}")"
     done
+    same "$(ran load:m.fatbin nodes k:64 end again:1001 graph:1)" k:1001
+    coarse x '.maxntid 64'
+    same "$(ran load:m.fatbin grid=1001 capture k:64 end graph:1 again:2001:128 graph:1 results)" 'k$coarse:251/1001 k:2001'
+    contains "$(<out)" "k counted 2"
     run ! ptxlive run "${PLAN[@]}" -- program load:m.fatbin find:k nodes 'k$coarse:64' end graph:1
     contains "$output" "it has read a coarsened graph node back in a way that cannot be followed"
+    PLAN=(-e 'block 64')
+    same "$(ran load:m.fatbin capture k:64 end again:4:128 graph:1 again:4:64 graph:1 results)" 'k:4 k:4'
+    contains "$(<out)" "k counted 2"
     PLAN=(-e 'block 32') # The original then comes from a second module.
     for way in by=data by=wrapper; do
         same "$(ran $way "${words[@]}")" 'k:1001 k:2001 k:9 k:1001'

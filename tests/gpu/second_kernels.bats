@@ -23,7 +23,7 @@ as_alone() {
 @test "a coarsened kernel gives the same results in every way of launching it" {
     for flag in "" -rdc=true --default-stream=per-thread; do
         ways $flag
-        as_alone -e 'kernel mix' -e 'coarsen 4' -e 'kernel staged' -e 'coarsen 3'
+        as_alone -e 'kernel mix' -e 'coarsen 4' -e 'block 128' -e 'kernel staged' -e 'coarsen 3'
         contains "$stderr" "mix ran coarsened, first as 251 x 128 for 1001 x 128"
         contains "$stderr" "staged ran coarsened"
         contains "$stderr" "mix ran without coarsening, first for 7 x 128"

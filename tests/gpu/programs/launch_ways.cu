@@ -8,7 +8,7 @@
     if (int error = (call))                                                                        \
     printf("line %d: error %d\n", __LINE__, error), exit(1)
 
-enum { BLOCK = 128, MOST = 4096 * BLOCK };
+constexpr unsigned BLOCK = 128, MOST = 4096 * BLOCK;
 
 __constant__ unsigned factor;
 __device__ unsigned total;
@@ -111,6 +111,19 @@ static void launch_graphs() {
         CHECK(cudaGraphExecUpdate(exec, graph, &result));
         CHECK(cudaGraphLaunch(exec, stream));
         report("read back and updated");
+    }
+
+    // The program need not read a node again after setting it, and a block may grow.
+    cudaKernelNodeParams kept;
+    CHECK(cudaGraphKernelNodeGetParams(node, &kept));
+    for (unsigned block : {BLOCK, BLOCK, 2 * BLOCK}) {
+        cudaGraphExecUpdateResultInfo result;
+        *(unsigned *)kept.kernelParams[2] += 1;
+        kept.blockDim.x = block;
+        CHECK(cudaGraphKernelNodeSetParams(node, &kept));
+        CHECK(cudaGraphExecUpdate(exec, graph, &result));
+        CHECK(cudaGraphLaunch(exec, stream));
+        report("kept and updated");
     }
 
     unsigned add = 9;

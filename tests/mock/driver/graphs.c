@@ -218,8 +218,14 @@ API(cuGraphKernelNodeGetParams_v2) {
     return CUDA_SUCCESS;
 }
 
+// With another function, the real driver frees the node's values before it reads the new ones.
 CONTEXT_API(cuGraphKernelNodeSetParams_v2) {
-    NEED(is_node(p->hNode, CU_GRAPH_NODE_TYPE_KERNEL), INVALID_VALUE);
+    NEED(is_node(p->hNode, CU_GRAPH_NODE_TYPE_KERNEL) && p->nodeParams, INVALID_VALUE);
+    CUfunction function =
+        p->nodeParams->func ? p->nodeParams->func : (CUfunction)p->nodeParams->kern;
+    TRY(function_of(&function));
+    if (function != p->hNode->operation.launch.function)
+        memset(p->hNode->operation.launch.arguments, 0xdd, ARGUMENT_BYTES);
     return node_set_launch(&p->hNode->operation.launch, p->nodeParams);
 }
 

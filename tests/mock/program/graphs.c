@@ -87,7 +87,7 @@ static void finish(const char *how) {
 }
 
 // As ggml does: it knows the node by its function, and keeps the node's own parameters.
-static void set_again(unsigned grid) {
+static void set_again(unsigned grid, unsigned block) {
     CUDA_KERNEL_NODE_PARAMS node;
     const char *name, *kernel = NULL;
     CHECK(cuGraphKernelNodeGetParams(last_kernel, &node));
@@ -99,6 +99,7 @@ static void set_again(unsigned grid) {
            own == node.func || own == (CUfunction)node.kern ? "the program's" : "another", name,
            kernel ? kernel : "none", node.gridDimX, node.blockDimX);
     node.gridDimX = grid;
+    node.blockDimX = block ? block : node.blockDimX;
     CHECK(cuGraphKernelNodeSetParams(last_kernel, &node));
     finish("update");
 }
@@ -122,7 +123,8 @@ bool act_on_graph(Word word) {
         describe_launch(&request, word.value, word.number);
         CHECK(cuGraphExecKernelNodeSetParams(exec, instance_kernel, &request.node));
     } else if (is(word.name, "again")) {
-        set_again(word.number);
+        unsigned grid = (unsigned)strtoul(word.value, NULL, 10);
+        set_again(grid, word.number == grid ? 0 : word.number);
     } else if (is(word.name, "cooperate")) {
         CHECK(cuGraphKernelNodeSetAttribute(last_kernel, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
                                             &(CUlaunchAttributeValue){.cooperative = 1}));

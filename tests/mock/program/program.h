@@ -50,7 +50,7 @@
 //   end, end-params      instantiates it; `update` instead updates the last one with it
 //   graph:N              launches it N times
 //   set:KERNEL:BLOCK     changes its last kernel node; enable:0 and enable:1 switch that
-//   again:GRID           reads that node back and prints it, sets it again with this grid, and
+//   again:GRID[:BLOCK]   reads that node back and prints it, sets it again in this shape, and
 //                        updates the instance. `cooperate` makes it cooperative, and instantiates.
 //   forget, destroy      destroys the graph, or its instance
 //

@@ -39,7 +39,6 @@ static CUlaunchConfig coarse_config(CoarseRule rule, CUlaunchConfig config) {
 }
 
 const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch) {
-    CUlaunchConfig config = coarse_config(layout->rule, launch->config);
     CUlaunchAttributeValue value = launch_attribute(launch, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
     if (launch_is_cooperative(launch))
         return "it is cooperative";
@@ -52,9 +51,12 @@ const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launc
     if (launch->config.gridDimX > INT32_MAX || launch->config.gridDimY > UINT16_MAX ||
         !has_all_parameters(layout, launch))
         return "its grid or parameters are not valid";
-    return (uint64_t)config.gridDimX * config.gridDimY * config.gridDimZ < layout->sms
-               ? "some multiprocessors would get no block"
-               : NULL;
+    return NULL;
+}
+
+bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch) {
+    CUlaunchConfig config = coarse_config(layout->rule, launch->config);
+    return (uint64_t)config.gridDimX * config.gridDimY * config.gridDimZ >= layout->sms;
 }
 
 CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch) {

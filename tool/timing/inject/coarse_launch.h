@@ -4,6 +4,7 @@
 #include "tool/timing/inject/launch.h"
 
 #define HAS_CLUSTERS "it has clusters"
+#define IS_TOO_SMALL "some multiprocessors would get no block"
 #define DOES_NOT_FIT "its block or shared memory does not fit the coarse kernel"
 
 typedef struct {
@@ -18,6 +19,9 @@ bool coarse_layout(CoarseLayout *layout, CoarseRule rule, CUfunction coarse, CUf
 
 // What stands in the way, the block and its shared memory apart; or NULL.
 const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch);
+
+// Whether each multiprocessor would get a block. If not, the results are right all the same.
+bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch);
 
 // The launch points into the rest, and to the program's own values.
 typedef struct {

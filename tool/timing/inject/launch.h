@@ -13,6 +13,7 @@ typedef struct {
     uint32_t call;        // CUPTI's number for it
     const char *obstacle; // why it cannot be replayed, or NULL
     CUgraphNode node;     // that it is set on, and whose attributes it has; or NULL
+    bool replaces_node;   // and not only its twin in an instance of the graph
     Service service;
 } KernelLaunch;
 

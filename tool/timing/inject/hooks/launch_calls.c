@@ -119,6 +119,9 @@ KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         launch.name = call->symbolName;
     else if (launch.handle)
         launch.node = node_argument(id, call).node;
+    launch.replaces_node = id == ID(cuGraphKernelNodeSetParams) ||
+                           id == ID(cuGraphKernelNodeSetParams_v2) ||
+                           id == ID(cuGraphNodeSetParams);
     if (!launch.config.hStream &&
         (id == ID(cuLaunchKernel_ptsz) || id == ID(cuLaunchKernelEx_ptsz) ||
          id == ID(cuLaunchCooperativeKernel_ptsz)))

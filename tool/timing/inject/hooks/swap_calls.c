@@ -8,7 +8,11 @@
 
 #include <stdlib.h>
 
-static _Thread_local CoarseLaunch *coarse_of_call;
+// What the arguments of this thread's call point to.
+static _Thread_local struct {
+    CoarseLaunch *coarse;
+    void *values;
+} lent;
 
 const CUpti_CallbackId swapping_calls[] = {ID(cuModuleLoad),
                                            ID(cuModuleLoadData),
@@ -137,12 +141,16 @@ static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLau
         refuse_leaked_kernel(launch->handle);
     if (!binding)
         return;
-    ChosenServer choice = choose_server(binding, launch);
+    Server held = launch->replaces_node ? server_in_node(launch->node, binding) : NO_SERVER;
+    ChosenServer choice = choose_server(binding, launch, held);
     if (choice.server == SERVER_COARSE &&
         !is_redirection_taken(id, choice.handle, &binding->kernel->layout, launch))
         choice = choose_uncoarsened(binding, launch, "this driver does not take a changed launch");
-    KernelLaunch served = carry_out(binding, choice, launch, &coarse_of_call);
-    if (choice.server != SERVER_OWN)
+    bool is_changed = choice.server != SERVER_OWN || (held != NO_SERVER && held != SERVER_OWN);
+    if (is_changed && launch->replaces_node)
+        lent.values = copy_values(launch, binding);
+    KernelLaunch served = carry_out(binding, choice, launch, &lent.coarse);
+    if (is_changed)
         redirect_launch(id, call, &served);
 }
 
@@ -222,8 +230,9 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result) {
     LoadArguments load = load_in(id, call);
     Failure failure;
-    free(coarse_of_call);
-    coarse_of_call = NULL;
+    free(lent.coarse);
+    free(lent.values);
+    lent.coarse = lent.values = NULL;
     if (load.source) {
         failure = (Failure){0};
         bool is_loaded = succeeds(&failure, "the driver would not load it", result);

@@ -111,6 +111,8 @@ static bool choose_coarse(Substitute *substitute, const Message *request,
          launch->config.sharedMemBytes >
              (unsigned)function_attribute(coarse, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
         why = DOES_NOT_FIT;
+    if (!why && !is_worth_coarsening(&layout, launch))
+        why = IS_TOO_SMALL;
     substitute->why_not_coarse = why;
     if (!why) {
         substitute->function = coarse;

@@ -1,19 +1,18 @@
 #include "tool/timing/inject/swap/nodes.h"
 
 #include "tool/timing/inject/handles.h"
-#include "tool/timing/inject/swap/serving.h"
 
 #include <stdlib.h>
 
 typedef struct {
     size_t bytes;
     void *extra[5];
-} ShownBuffer;
+} Extra;
 
 // The program may keep the pointer for as long as the node lives, which we are not told.
 static void **extra_to_show(CUgraphNode node, char *buffer, size_t bytes) {
     static HandleMap by_node = HANDLE_MAP_INIT;
-    ShownBuffer *shown = handle_map_pointer(&by_node, node);
+    Extra *shown = handle_map_pointer(&by_node, node);
     if (!shown) {
         shown = allocate(sizeof *shown);
         handle_map_set(&by_node, (uintptr_t)node, (uintptr_t)shown);
@@ -45,46 +44,63 @@ Service restore_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *kernel) {
     return service;
 }
 
-// The driver may free a node's values as it takes new ones, so it is given copies.
-static void set_from_copies(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS kernel, CUfunction function) {
+Server server_in_node(CUgraphNode node, const KernelBinding *binding) {
+    CUDA_KERNEL_NODE_PARAMS kernel = {0};
+    Server server;
+    return !cuda.cuGraphKernelNodeGetParams(node, &kernel) &&
+                   restore_handles(&kernel, &server) == binding->kernel
+               ? server
+               : NO_SERVER;
+}
+
+static void *copy_buffer(KernelLaunch *launch, PackedParameters packed) {
+    Extra *copy = allocate(sizeof *copy + packed.bytes);
+    copy->bytes = packed.bytes;
+    make_extra(copy->extra, memcpy(copy + 1, packed.buffer, packed.bytes), &copy->bytes);
+    launch->extra = copy->extra;
+    return copy;
+}
+
+void *copy_values(KernelLaunch *launch, KernelBinding *binding) {
+    PackedParameters packed = packed_in(launch->extra);
+    if (packed.buffer || !launch->parameters)
+        return packed.buffer ? copy_buffer(launch, packed) : NULL;
+    CUfunction function = function_of_server(binding, SERVER_OWN);
     size_t count = 0, bytes = 0;
     for (size_t offset, size; !cuda.cuFuncGetParamInfo(function, count, &offset, &size); count++)
         bytes = offset + size;
-    char *values = allocate(bytes), *buffer = packed_in(kernel.extra).buffer;
-    void **pointers = allocate(count * sizeof *pointers);
+    if (!count)
+        return NULL;
+    void **pointers = allocate(count * sizeof *pointers + bytes);
     for (size_t i = 0, offset, size; i < count; i++) {
         cuda.cuFuncGetParamInfo(function, i, &offset, &size);
-        pointers[i] =
-            memcpy(values + offset, buffer ? buffer + offset : kernel.kernelParams[i], size);
+        pointers[i] = memcpy((char *)(pointers + count) + offset, launch->parameters[i], size);
     }
-    kernel.kernelParams = pointers;
-    kernel.extra = NULL;
-    if (cuda.cuGraphKernelNodeSetParams(node, &kernel))
-        host_give_up("a graph's node got an attribute that its new code does not allow, and the "
-                     "driver did not take the original back");
-    free(pointers);
-    free(values);
+    return launch->parameters = pointers;
 }
 
 void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attribute) {
     CUDA_KERNEL_NODE_PARAMS kernel = {0};
     if (cuda.cuGraphKernelNodeGetParams(node, &kernel))
         return;
-    Server server = restore_node(node, &kernel).server;
+    Server held = restore_node(node, &kernel).server;
     KernelLaunch launch = LAUNCH_OF_NODE(&kernel, LAUNCH_RECORDED);
     launch.node = model;
     launch.config.attrs = attribute;
     launch.config.numAttrs = attribute != NULL;
     KernelBinding *binding = binding_of(launch.handle);
-    if (!binding)
-        return;
-    ChosenServer choice = choose_server(binding, &launch);
-    if (choice.server == server || choice.server == SERVER_COARSE)
+    ChosenServer choice =
+        binding ? choose_server(binding, &launch, held) : (ChosenServer){.server = held};
+    if (choice.server == held)
         return;
     CoarseLaunch *none;
+    void *values = copy_values(&launch, binding);
     KernelLaunch served = carry_out(binding, choice, &launch, &none);
     put_launch_in_node(&served, &kernel);
-    set_from_copies(node, kernel, function_of_server(binding, choice.server));
+    if (cuda.cuGraphKernelNodeSetParams(node, &kernel))
+        host_give_up("a graph's node got an attribute that its new code does not allow, and the "
+                     "driver did not take the original back");
+    free(values);
 }
 
 void refuse_leaked_kernel(CUfunction handle) {

@@ -2,10 +2,17 @@
 // reads back only its own, so whatever it sets next is a whole launch, which is redirected afresh.
 #pragma once
 
-#include "tool/timing/inject/launch.h"
+#include "tool/timing/inject/swap/serving.h"
 
 // Turns what the driver says of a node into what the program gave it.
 Service restore_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *kernel);
+
+// NO_SERVER if it runs another kernel.
+Server server_in_node(CUgraphNode node, const KernelBinding *binding);
+
+// Points the launch at copies of its values, which the caller frees. The program may have passed a
+// node's own, and the driver frees those before it reads them if the node's function changes.
+void *copy_values(KernelLaunch *launch, KernelBinding *binding);
 
 // Before a node gets the attributes of `model`, and then `attribute` unless that is NULL, gives it
 // a kernel that is right for them.

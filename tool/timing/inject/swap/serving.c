@@ -72,19 +72,28 @@ ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *laun
                     : (ChosenServer){SERVER_OWN, launch->handle, why};
 }
 
-ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch) {
+static const char *obstacle_to_coarse(KernelBinding *binding, const KernelLaunch *launch) {
     const NewKernel *kernel = binding->kernel;
+    if (!handle_of_server(binding, SERVER_COARSE) || !has_layout(binding))
+        return "the coarse kernel's parameters are not the program's and a .u32";
+    const char *why = kernel->has_clusters ? HAS_CLUSTERS : why_not_coarse(&kernel->layout, launch);
+    return why || takes_block(binding, SERVER_COARSE, launch) ? why : DOES_NOT_FIT;
+}
+
+ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch, Server held) {
+    const NewKernel *kernel = binding->kernel;
+    CUfunction original =
+        held == SERVER_COPY || held == SERVER_SHIPPED ? handle_of_server(binding, held) : NULL;
+    if (original)
+        return (ChosenServer){held, original, NULL};
     if (!kernel->terms.rule.factor)
         return choose_uncoarsened(binding, launch, NULL);
-    CUfunction coarse = handle_of_server(binding, SERVER_COARSE);
-    const char *why = !coarse || !has_layout(binding)
-                          ? "the coarse kernel's parameters are not the program's and a .u32"
-                      : kernel->has_clusters ? HAS_CLUSTERS
-                                             : why_not_coarse(&kernel->layout, launch);
-    if (!why && !takes_block(binding, SERVER_COARSE, launch))
-        why = DOES_NOT_FIT;
+    const char *why = held == SERVER_OWN ? "its graph node was made without"
+                                         : obstacle_to_coarse(binding, launch);
+    if (!why && held != SERVER_COARSE && !is_worth_coarsening(&kernel->layout, launch))
+        why = IS_TOO_SMALL;
     return why ? choose_uncoarsened(binding, launch, why)
-               : (ChosenServer){SERVER_COARSE, coarse, NULL};
+               : (ChosenServer){SERVER_COARSE, handle_of_server(binding, SERVER_COARSE), NULL};
 }
 
 KernelLaunch carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,

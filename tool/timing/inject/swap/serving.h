@@ -10,7 +10,10 @@ typedef struct {
     const char *why_not_coarse; // NULL if there is no such kernel, or it was chosen
 } ChosenServer;
 
-ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch);
+// `held` is what the node runs that the launch is to replace, or NO_SERVER. It stays if it can:
+// with another function the driver frees the node's values, to which the program may still point.
+#define NO_SERVER SERVERS
+ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch, Server held);
 ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *launch,
                                 const char *why);
 
