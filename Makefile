@@ -31,8 +31,9 @@ CLI_FOLDERS := tool/cli/options tool/cli
 # A folder includes only those before it. `make lint` checks that.
 FOLDERS := support support/words ptx lexer parser analysis/flow analysis/values analysis analysis/estimate \
            analysis/roles \
-           rewrite rewrite/steps rewrite/steps/prefetch rewrite/steps/unroll rewrite/steps/memory \
-           rewrite/steps/specialize rewrite/steps/coarsen regalloc regalloc/ssa \
+           rewrite rewrite/steps rewrite/steps/prefetch rewrite/steps/unroll \
+           rewrite/steps/specialize rewrite/steps/coarsen rewrite/steps/memory \
+           regalloc regalloc/ssa \
            tool/logs tool/toolchain tool/machine/encoding tool/machine tool/containers \
            tool/causes tool/results tool/json tool \
            tool/project tool/inputs \

@@ -43,6 +43,7 @@ threads|ld.global.u32 %r5, [%rd3+4];|another thread reads
 threads|red.global.add.u32 [%rd2], 1; red.global.max.u32 [%rd2], 9;|another way
 threads|red.global.add.u32 [%rd2], 1; ld.global.u32 %r5, [%rd2];|another way
 blocks|mad.wide.u32 %rd3, %r3, 4, %rd1;|where another thread
+blocks|spin: ld.global.cg.u32 %r6, [%rd2]; setp.eq.u32 %p1, %r6, 0; @%p1 bra spin;|may wait
 blocks|atom.global.add.u32 %r5, [%rd2], 1;|order
 blocks|ld.acquire.gpu.global.u32 %r5, [%rd2];|order
 blocks|mov.u32 %r5, %clusterid.x;|where it runs

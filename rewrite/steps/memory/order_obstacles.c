@@ -2,6 +2,7 @@
 
 #include "analysis/dependence.h"
 #include "ptx/special.h"
+#include "rewrite/steps/coarsen/waiting.h"
 
 uint32_t axis_read(const Function *function, const Operand *operand, const char *name) {
     if (operand->kind != OPERAND_SPECIAL ||
@@ -173,21 +174,29 @@ static OrderObstacle find_race(Facts *facts, bool of_threads) {
     return (OrderObstacle){0};
 }
 
-OrderObstacle find_order_obstacle(const Module *module, IdList functions, bool of_threads) {
-    OrderObstacle found = {0};
-    for (uint32_t k = 0; k < functions.count && !found.why; k++) {
-        Arena scratch = {0};
-        const Function *function = module->functions.items[functions.items[k]];
-        Facts *facts = facts_new(&scratch, function);
-        for (uint32_t i = 0; i < function->code.count && !found.why; i++) {
-            found = (OrderObstacle){objection_to_opcode(facts, i, of_threads), {function, i}};
-            OPERANDS_OF (operand, instruction_at(facts, i))
-                if (!found.why && operand->kind == OPERAND_SPECIAL)
-                    found.why = objection_to_special(function, instruction_at(facts, i), operand,
-                                                     of_threads);
-        }
-        found = found.why ? found : find_race(facts, of_threads);
-        arena_free(&scratch);
+static OrderObstacle obstacle_in(const CallGraph *graph, Facts *facts, bool of_threads) {
+    const Function *function = facts->function;
+    for (uint32_t i = 0; i < function->code.count; i++) {
+        const char *why = objection_to_opcode(facts, i, of_threads);
+        OPERANDS_OF (operand, instruction_at(facts, i))
+            if (!why && operand->kind == OPERAND_SPECIAL)
+                why = objection_to_special(function, instruction_at(facts, i), operand, of_threads);
+        if (why)
+            return (OrderObstacle){why, {function, i}};
     }
+    uint32_t poll = find_wait(graph, facts);
+    return poll == NONE ? find_race(facts, of_threads)
+                        : (OrderObstacle){"may wait for one that runs later", {function, poll}};
+}
+
+OrderObstacle find_order_obstacle(const CallGraph *graph, const Function *kernel, bool of_threads) {
+    Arena scratch = {0};
+    OrderObstacle found = {0};
+    IdVec tree = call_tree(&scratch, graph, kernel->index);
+    EACH_ID (index, tree)
+        if (!found.why)
+            found = obstacle_in(graph, facts_new(&scratch, kernel->module->functions.items[index]),
+                                of_threads);
+    arena_free(&scratch);
     return found;
 }

@@ -19,5 +19,5 @@ typedef struct {
     InstructionIn at;
 } OrderObstacle;
 
-// `functions` are a kernel and all that it calls.
-OrderObstacle find_order_obstacle(const Module *module, IdList functions, bool of_threads);
+// In a kernel, or in what it calls.
+OrderObstacle find_order_obstacle(const CallGraph *graph, const Function *kernel, bool of_threads);

@@ -42,8 +42,7 @@ static void apply_transpose(Site *site) {
     const Function *kernel = site->function;
     bool of_threads = step_has(site->step, "threads");
     uint32_t last = step_has(site->step, "y") ? 1 : 2;
-    IdVec tree = call_tree(site->arena, &site->reach->graph, kernel->index);
-    OrderObstacle obstacle = find_order_obstacle(kernel->module, AS_LIST(tree), of_threads);
+    OrderObstacle obstacle = find_order_obstacle(&site->reach->graph, kernel, of_threads);
     if (obstacle.why && obstacle.at.function == kernel) {
         refuse(site, obstacle.at.instruction, "%s %s", quote(site, obstacle.at.instruction),
                obstacle.why);
@@ -87,10 +86,18 @@ static const char *transposition(Arena *arena, bool of_threads, uint32_t axis) {
     return format_string(arena, "transpose %s %c", of_threads ? "threads" : "blocks", "xyz"[axis]);
 }
 
+static bool may_transpose(const Function *kernel, bool of_threads) {
+    Arena scratch = {0};
+    CallGraph graph = call_graph_build(&scratch, kernel->module);
+    bool may = !find_order_obstacle(&graph, kernel, of_threads).why;
+    arena_free(&scratch);
+    return may;
+}
+
 static void advise_transpose(Adviser *adviser) {
     const Function *kernel = adviser->kernel;
     uint32_t axis = find_better_axes(kernel).of_threads;
-    if (axis && !find_order_obstacle(kernel->module, (IdList){&kernel->index, 1}, true).why)
+    if (axis && may_transpose(kernel, true))
         VEC_PUSH(adviser->arena, &adviser->hunches,
                  (Hunch){transposition(adviser->arena, true, axis),
                          "the time goes to accesses that are far apart along x"});
@@ -98,9 +105,7 @@ static void advise_transpose(Adviser *adviser) {
 
 static const char *transposition_to_try(const Proposer *proposer, bool of_threads, uint32_t axis) {
     const uint32_t *sizes = of_threads ? proposer->launch.block : proposer->launch.grid;
-    return axis && sizes[0] > 1 && sizes[axis] > 1 &&
-                   !find_order_obstacle(proposer->kernel->module, proposer->functions, of_threads)
-                        .why
+    return axis && sizes[0] > 1 && sizes[axis] > 1 && may_transpose(proposer->kernel, of_threads)
                ? transposition(proposer->arena, of_threads, axis)
                : NULL;
 }
