@@ -102,6 +102,8 @@ C
     setup_gpu
     run -1 ptxlive bench same.ptx -- program nodes alloc k:64 end graph:1 sync
     contains "$output" "in a graph that allocates memory"
+    COLUMNS=300 run -0 ptxlive tune -- program load:same.ptx nodes alloc k:64 end graph:1 sync
+    contains "$output" "k: it runs only where it cannot be held"
     run -1 ptxlive bench same.ptx -- program nodes k:64 end nodes child end graph:1 sync
     contains "$output" "lies inside another"
     run -1 ptxlive bench same.ptx -- program nodes k:64 j:32 end enable:0 graph:2 results

@@ -10,9 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char UNSEEN[] = "it runs only where it cannot be held: launched from the GPU, or in a "
-                             "graph that allocates memory, has conditions or lies inside another";
-
 const char *kernel_label(const TimedKernel *kernel) {
     return slice_copy(kernel->session->arena, bare_name(kernel->profiled->demangled));
 }
@@ -124,7 +121,7 @@ static void gather_launches(TimedKernel *kernel) {
 
 static const char *add_stops(TimedKernel *kernel, const LaunchPicks *picks) {
     gather_launches(kernel);
-    const char *obstacle = picks->count ? obstacle_of(kernel) : UNSEEN;
+    const char *obstacle = picks->count ? obstacle_of(kernel) : LAUNCHED_UNSEEN;
     if (!obstacle)
         VEC_EACH (pick, picks)
             VEC_PUSH(kernel->session->arena, &kernel->stops, tour_add(kernel->tour, *pick, kernel));

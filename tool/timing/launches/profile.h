@@ -14,6 +14,10 @@ typedef struct {
 // graph that cannot be copied or lies inside another.
 typedef enum { ROUTE_DIRECT, ROUTE_GRAPH, ROUTE_UNSEEN } LaunchRoute;
 
+#define LAUNCHED_UNSEEN                                                                            \
+    "it runs only where it cannot be held: launched from the GPU, or in a graph that allocates "   \
+    "memory, has conditions or lies inside another"
+
 // The launches of a kernel that have one shape, in their order.
 typedef struct {
     Shape shape;

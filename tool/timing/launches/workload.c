@@ -130,11 +130,20 @@ bool workload_survey(Workload *workload) {
     return true;
 }
 
+static bool is_ever_seen(const ProfiledKernel *kernel) {
+    VEC_EACH (group, &kernel->groups)
+        if ((*group)->route != ROUTE_UNSEEN)
+            return true;
+    return false;
+}
+
 KernelSource workload_source(Workload *workload, const ProfiledKernel *kernel) {
     Session *session = workload->session;
     KernelIdentity identity = kernel->identity;
     if (identity.image == NONE)
-        return (KernelSource){.obstacle = "its module was not seen as it was loaded"};
+        return (KernelSource){.obstacle = is_ever_seen(kernel)
+                                              ? "its module was not seen as it was loaded"
+                                              : LAUNCHED_UNSEEN};
     uint32_t *index = number_map_slot(session->arena, &workload->source_index, (uintptr_t)kernel);
     if (*index == NONE) {
         *index = workload->sources.count;
