@@ -32,10 +32,8 @@ static bool has_all_parameters(const CoarseLayout *layout, const KernelLaunch *l
     return !launch->parameters && packed.buffer && packed.bytes >= layout->bytes;
 }
 
-static CUlaunchConfig coarse_config(CoarseRule rule, CUlaunchConfig config) {
-    unsigned *blocks = rule.axis ? &config.gridDimY : &config.gridDimX;
-    *blocks = *blocks / rule.factor + (*blocks % rule.factor != 0);
-    return config;
+static void shrink_grid(CoarseRule rule, uint32_t grid[2]) {
+    grid[rule.axis] = grid[rule.axis] / rule.factor + (grid[rule.axis] % rule.factor != 0);
 }
 
 const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch) {
@@ -55,29 +53,31 @@ const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launc
 }
 
 bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch) {
-    CUlaunchConfig config = coarse_config(layout->rule, launch->config);
-    return (uint64_t)config.gridDimX * config.gridDimY * config.gridDimZ >= layout->sms;
+    uint32_t grid[] = {launch->config.gridDimX, launch->config.gridDimY};
+    shrink_grid(layout->rule, grid);
+    return (uint64_t)grid[0] * grid[1] * launch->config.gridDimZ >= layout->sms;
 }
 
-CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch) {
+CoarseLaunch *coarse_launch(const CoarseLayout *layout, CUfunction kernel,
+                            const KernelLaunch *launch) {
     size_t bytes = layout->count_offset + sizeof(uint32_t);
     const char *buffer = packed_in(launch->extra).buffer;
-    CoarseLaunch *coarse =
-        allocate(sizeof *coarse + (buffer ? bytes : (layout->parameters + 1) * sizeof(void *)));
-    coarse->launch = *launch;
-    coarse->launch.config = coarse_config(layout->rule, launch->config);
-    coarse->count = layout->rule.axis ? launch->config.gridDimY : launch->config.gridDimX;
+    CoarseLaunch *coarse = reallocate(
+        NULL, sizeof *coarse + (buffer ? bytes : (layout->parameters + 1) * sizeof(void *)));
+    coarse->to = redirection_to(kernel, launch);
+    coarse->count = coarse->to.grid[layout->rule.axis];
+    shrink_grid(layout->rule, coarse->to.grid);
     coarse->bytes = bytes;
     if (buffer) {
         memcpy(coarse->room, buffer, layout->bytes);
         memcpy((char *)coarse->room + layout->count_offset, &coarse->count, sizeof coarse->count);
         make_extra(coarse->extra, coarse->room, &coarse->bytes);
-        coarse->launch.extra = coarse->extra;
+        coarse->to.extra = coarse->extra;
     } else {
         for (size_t i = 0; i < layout->parameters; i++)
             coarse->room[i] = launch->parameters[i];
         coarse->room[layout->parameters] = &coarse->count;
-        coarse->launch.parameters = coarse->room;
+        coarse->to.parameters = coarse->room;
     }
     return coarse;
 }

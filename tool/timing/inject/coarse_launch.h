@@ -23,9 +23,9 @@ const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launc
 // Whether each multiprocessor would get a block. If not, the results are right all the same.
 bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch);
 
-// The launch points into the rest, and to the program's own values.
+// The redirection points into the rest, and to the program's own values.
 typedef struct {
-    KernelLaunch launch; // its handle is still the program's
+    Redirection to;
     uint32_t count;
     size_t bytes;
     void *extra[5];
@@ -33,6 +33,7 @@ typedef struct {
 } CoarseLaunch;
 
 // Nothing may stand in the way. The caller frees it.
-CoarseLaunch *coarse_launch(const CoarseLayout *layout, const KernelLaunch *launch);
+CoarseLaunch *coarse_launch(const CoarseLayout *layout, CUfunction kernel,
+                            const KernelLaunch *launch);
 
 void make_extra(void *extra[5], void *buffer, size_t *bytes);

@@ -7,13 +7,13 @@
 static atomic_int open_captures;
 static HandleMap cache_preferences = HANDLE_MAP_INIT;
 
-void put_launch_in_node(const KernelLaunch *launch, CUDA_KERNEL_NODE_PARAMS *node) {
-    node->kern = node->func ? NULL : (CUkernel)launch->handle;
-    node->func = node->func ? launch->handle : NULL;
-    node->gridDimX = launch->config.gridDimX;
-    node->gridDimY = launch->config.gridDimY;
-    node->kernelParams = launch->parameters;
-    node->extra = launch->extra;
+void redirect_node_parameters(CUDA_KERNEL_NODE_PARAMS *node, const Redirection *to) {
+    node->kern = node->func ? NULL : (CUkernel)to->handle;
+    node->func = node->func ? to->handle : NULL;
+    node->gridDimX = to->grid[0];
+    node->gridDimY = to->grid[1];
+    node->kernelParams = to->parameters;
+    node->extra = to->extra;
 }
 
 LaunchShape shape_to_tell(const KernelLaunch *launch) {

@@ -32,8 +32,21 @@ typedef struct {
         .origin = (its_origin)                                                                     \
     }
 
-// Its handle, grid and parameters.
-void put_launch_in_node(const KernelLaunch *launch, CUDA_KERNEL_NODE_PARAMS *node);
+// What may be changed in a launch.
+typedef struct {
+    CUfunction handle;
+    uint32_t grid[2];
+    void **parameters, **extra;
+} Redirection;
+
+static inline Redirection redirection_to(CUfunction handle, const KernelLaunch *launch) {
+    return (Redirection){handle,
+                         {launch->config.gridDimX, launch->config.gridDimY},
+                         launch->parameters,
+                         launch->extra};
+}
+
+void redirect_node_parameters(CUDA_KERNEL_NODE_PARAMS *node, const Redirection *to);
 
 // With no image.
 LaunchShape shape_to_tell(const KernelLaunch *launch);

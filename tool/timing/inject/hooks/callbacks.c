@@ -27,7 +27,8 @@ static bool follows_graphs(void) {
 
 // Launches are reported outside the gate, since one may wait for a thread that closes it.
 static void before_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    KernelLaunch launch = launch_in(id, call);
+    KernelLaunch launch;
+    read_launch(&launch, id, call);
     if (has_duty(DUTY_SWAP))
         swap_before_call(id, call, &launch);
     if (has_duty(DUTY_LAUNCHES) && launch.handle)

@@ -17,12 +17,11 @@
 extern const CUpti_CallbackId launching_calls[], swapping_calls[];
 
 // launch_calls.c. The launch's handle is NULL if the call launches nothing.
-KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call);
+void read_launch(KernelLaunch *launch, CUpti_CallbackId id, const CUpti_CallbackData *call);
 bool kernel_node_in(CUpti_CallbackId id, const CUpti_CallbackData *call,
                     CUDA_KERNEL_NODE_PARAMS *kernel);
-// Gives the call the handle, grid and parameters of `launch`. What those point to must outlast it.
-void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call,
-                     const KernelLaunch *launch);
+// What `to` points to must outlast the call.
+void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call, const Redirection *to);
 void follow_captures(CUpti_CallbackId id, CUresult result);
 
 // graph_calls.c: before and after any call.

@@ -73,103 +73,106 @@ bool kernel_node_in(CUpti_CallbackId id, const CUpti_CallbackData *call,
     return true;
 }
 
-static KernelLaunch plain_launch(const cuLaunchKernel_params *arguments) {
-    KernelLaunch launch = {arguments->f, .config = CONFIG_OF(arguments),
-                           .parameters = arguments->kernelParams, .extra = arguments->extra};
-    launch.config.hStream = arguments->hStream;
-    return launch;
+static void read_plain(KernelLaunch *launch, const cuLaunchKernel_params *arguments) {
+    launch->handle = arguments->f;
+    launch->config = CONFIG_OF(arguments);
+    launch->config.hStream = arguments->hStream;
+    launch->parameters = arguments->kernelParams;
+    launch->extra = arguments->extra;
 }
 
-static KernelLaunch cooperative_launch(const cuLaunchCooperativeKernel_params *arguments) {
-    KernelLaunch launch = {arguments->f, .config = CONFIG_OF(arguments),
-                           .parameters = arguments->kernelParams, .is_cooperative = true};
-    launch.config.hStream = arguments->hStream;
-    return launch;
+static void read_cooperative(KernelLaunch *launch,
+                             const cuLaunchCooperativeKernel_params *arguments) {
+    launch->handle = arguments->f;
+    launch->config = CONFIG_OF(arguments);
+    launch->config.hStream = arguments->hStream;
+    launch->parameters = arguments->kernelParams;
+    launch->is_cooperative = true;
 }
 
-static KernelLaunch extended_launch(const cuLaunchKernelEx_params *arguments) {
+static void read_extended(KernelLaunch *launch, const cuLaunchKernelEx_params *arguments) {
     if (!arguments->config)
-        return (KernelLaunch){0};
-    return (KernelLaunch){arguments->f, .config = *arguments->config,
-                          .parameters = arguments->kernelParams, .extra = arguments->extra};
+        return;
+    launch->handle = arguments->f;
+    launch->config = *arguments->config;
+    launch->parameters = arguments->kernelParams;
+    launch->extra = arguments->extra;
 }
 
-static KernelLaunch described_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+static void read_node(KernelLaunch *launch, CUpti_CallbackId id, const CUpti_CallbackData *call) {
     CUDA_KERNEL_NODE_PARAMS node;
-    switch (id) {
-    case ID(cuLaunchKernel):
-    case ID(cuLaunchKernel_ptsz):
-        return plain_launch(ARGUMENTS(cuLaunchKernel));
-    case ID(cuLaunchCooperativeKernel):
-    case ID(cuLaunchCooperativeKernel_ptsz):
-        return cooperative_launch(ARGUMENTS(cuLaunchCooperativeKernel));
-    case ID(cuLaunchKernelEx):
-    case ID(cuLaunchKernelEx_ptsz):
-        return extended_launch(ARGUMENTS(cuLaunchKernelEx));
-    default:
-        return kernel_node_in(id, call, &node) ? LAUNCH_OF_NODE(&node, LAUNCH_RECORDED)
-                                               : (KernelLaunch){0};
-    }
+    if (!kernel_node_in(id, call, &node))
+        return;
+    *launch = LAUNCH_OF_NODE(&node, LAUNCH_RECORDED);
+    launch->node = node_argument(id, call).node;
+    launch->replaces_node = id == ID(cuGraphKernelNodeSetParams) ||
+                            id == ID(cuGraphKernelNodeSetParams_v2) ||
+                            id == ID(cuGraphNodeSetParams);
 }
 
-KernelLaunch launch_in(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    KernelLaunch launch = described_launch(id, call);
-    launch.call = call->correlationId;
-    if (launch.handle && launch.origin == LAUNCH_DIRECT)
-        launch.name = call->symbolName;
-    else if (launch.handle)
-        launch.node = node_argument(id, call).node;
-    launch.replaces_node = id == ID(cuGraphKernelNodeSetParams) ||
-                           id == ID(cuGraphKernelNodeSetParams_v2) ||
-                           id == ID(cuGraphNodeSetParams);
-    if (!launch.config.hStream &&
+static bool is_cooperative_call(CUpti_CallbackId id) {
+    return id == ID(cuLaunchCooperativeKernel) || id == ID(cuLaunchCooperativeKernel_ptsz);
+}
+
+// It is filled in place, as copies of so large a struct show in the cost of a launch.
+void read_launch(KernelLaunch *launch, CUpti_CallbackId id, const CUpti_CallbackData *call) {
+    *launch = (KernelLaunch){0};
+    if (id == ID(cuLaunchKernel) || id == ID(cuLaunchKernel_ptsz))
+        read_plain(launch, ARGUMENTS(cuLaunchKernel));
+    else if (id == ID(cuLaunchKernelEx) || id == ID(cuLaunchKernelEx_ptsz))
+        read_extended(launch, ARGUMENTS(cuLaunchKernelEx));
+    else if (is_cooperative_call(id))
+        read_cooperative(launch, ARGUMENTS(cuLaunchCooperativeKernel));
+    else
+        read_node(launch, id, call);
+    launch->call = call->correlationId;
+    if (launch->handle && launch->origin == LAUNCH_DIRECT)
+        launch->name = call->symbolName;
+    if (!launch->config.hStream &&
         (id == ID(cuLaunchKernel_ptsz) || id == ID(cuLaunchKernelEx_ptsz) ||
          id == ID(cuLaunchCooperativeKernel_ptsz)))
-        launch.config.hStream = CU_STREAM_PER_THREAD;
-    return launch;
+        launch->config.hStream = CU_STREAM_PER_THREAD;
 }
 
 // The program's own description of a node is not ours to change, so the call gets a copy.
 static void redirect_node(CUpti_CallbackId id, const CUpti_CallbackData *call,
-                          const KernelLaunch *launch) {
+                          const Redirection *to) {
     static _Thread_local CUDA_KERNEL_NODE_PARAMS kernel;
     static _Thread_local CUgraphNodeParams any;
     NodeArgument argument = node_argument(id, call);
     if (!argument.slot || !kernel_node_in(id, call, &kernel))
         return;
-    put_launch_in_node(launch, &kernel);
+    redirect_node_parameters(&kernel, to);
     any = (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL};
     memcpy(&any.kernel, &kernel, sizeof kernel);
     *argument.slot = argument.form == NODE_ANY ? (const void *)&any : &kernel;
 }
 
-static void redirect_plain(cuLaunchKernel_params *arguments, const KernelLaunch *launch) {
-    arguments->f = launch->handle;
-    arguments->gridDimX = launch->config.gridDimX;
-    arguments->gridDimY = launch->config.gridDimY;
-    arguments->kernelParams = launch->parameters;
-    arguments->extra = launch->extra;
+static void redirect_plain(cuLaunchKernel_params *arguments, const Redirection *to) {
+    arguments->f = to->handle;
+    arguments->gridDimX = to->grid[0];
+    arguments->gridDimY = to->grid[1];
+    arguments->kernelParams = to->parameters;
+    arguments->extra = to->extra;
 }
 
-static void redirect_extended(cuLaunchKernelEx_params *arguments, const KernelLaunch *launch) {
+static void redirect_extended(cuLaunchKernelEx_params *arguments, const Redirection *to) {
     static _Thread_local CUlaunchConfig config;
     config = *arguments->config;
-    config.gridDimX = launch->config.gridDimX;
-    config.gridDimY = launch->config.gridDimY;
-    *arguments =
-        (cuLaunchKernelEx_params){&config, launch->handle, launch->parameters, launch->extra};
+    config.gridDimX = to->grid[0];
+    config.gridDimY = to->grid[1];
+    *arguments = (cuLaunchKernelEx_params){&config, to->handle, to->parameters, to->extra};
 }
 
-void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call,
-                     const KernelLaunch *launch) {
+void redirect_launch(CUpti_CallbackId id, const CUpti_CallbackData *call, const Redirection *to) {
     if (node_argument(id, call).form)
-        redirect_node(id, call, launch);
+        redirect_node(id, call, to);
     else if (id == ID(cuLaunchKernelEx) || id == ID(cuLaunchKernelEx_ptsz))
-        redirect_extended(CHANGEABLE_ARGUMENTS(cuLaunchKernelEx), launch);
-    else if (launch->is_cooperative) // It is never coarsened.
-        CHANGEABLE_ARGUMENTS(cuLaunchCooperativeKernel)->f = launch->handle;
+        redirect_extended(CHANGEABLE_ARGUMENTS(cuLaunchKernelEx), to);
+    else if (is_cooperative_call(id)) // It is never coarsened.
+        CHANGEABLE_ARGUMENTS(cuLaunchCooperativeKernel)->f = to->handle;
     else
-        redirect_plain(CHANGEABLE_ARGUMENTS(cuLaunchKernel), launch);
+        redirect_plain(CHANGEABLE_ARGUMENTS(cuLaunchKernel), to);
 }
 
 void follow_captures(CUpti_CallbackId id, CUresult result) {

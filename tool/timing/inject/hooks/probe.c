@@ -35,15 +35,14 @@ bool is_probing_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     const Probe *probe = probe_of_thread;
     if (!probe || !probe->spoil || call->callbackSite != CUPTI_API_ENTER)
         return probe;
-    KernelLaunch launch = launch_in(id, call);
-    if (!launch.handle)
-        return true;
-    launch.handle = probe->spoil == SPOIL_HANDLE ? NULL : launch.handle;
-    launch.config.gridDimX = probe->spoil != SPOIL_X;
-    launch.config.gridDimY = probe->spoil != SPOIL_Y;
-    launch.parameters = probe->launch.parameters;
-    launch.extra = probe->spoil >= SPOIL_LIST ? probe->launch.extra : NULL;
-    redirect_launch(id, call, &launch);
+    KernelLaunch launch;
+    read_launch(&launch, id, call);
+    Redirection spoilt = {probe->spoil == SPOIL_HANDLE ? NULL : launch.handle,
+                          {probe->spoil != SPOIL_X, probe->spoil != SPOIL_Y},
+                          probe->launch.parameters,
+                          probe->spoil >= SPOIL_LIST ? probe->launch.extra : NULL};
+    if (launch.handle)
+        redirect_launch(id, call, &spoilt);
     return true;
 }
 

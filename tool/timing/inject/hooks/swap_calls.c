@@ -149,7 +149,7 @@ static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLau
     bool is_changed = choice.server != SERVER_OWN || (held != NO_SERVER && held != SERVER_OWN);
     if (is_changed && launch->replaces_node)
         lent.values = copy_values(launch, binding);
-    KernelLaunch served = carry_out(binding, choice, launch, &lent.coarse);
+    Redirection served = carry_out(binding, choice, launch, &lent.coarse);
     if (is_changed)
         redirect_launch(id, call, &served);
 }

@@ -29,11 +29,12 @@ static void restore_output(int output) {
 }
 
 static CUresult launch_kernel(const KernelRunner *runner, const Substitute *kernel) {
-    const KernelLaunch *launch = kernel->coarse ? &kernel->coarse->launch : runner->launch;
+    Redirection to =
+        kernel->coarse ? kernel->coarse->to : redirection_to(kernel->function, runner->launch);
     CUlaunchConfig config = runner->config;
-    config.gridDimX = launch->config.gridDimX;
-    config.gridDimY = launch->config.gridDimY;
-    return cuda.cuLaunchKernelEx(&config, kernel->function, launch->parameters, launch->extra);
+    config.gridDimX = to.grid[0];
+    config.gridDimY = to.grid[1];
+    return cuda.cuLaunchKernelEx(&config, to.handle, to.parameters, to.extra);
 }
 
 // With no kernel, the time is the timer's own.

@@ -116,7 +116,7 @@ static bool choose_coarse(Substitute *substitute, const Message *request,
     substitute->why_not_coarse = why;
     if (!why) {
         substitute->function = coarse;
-        substitute->coarse = coarse_launch(&layout, launch);
+        substitute->coarse = coarse_launch(&layout, coarse, launch);
     }
     return true;
 }

@@ -95,8 +95,8 @@ void prepare_node(CUgraphNode node, CUgraphNode model, CUlaunchAttribute *attrib
         return;
     CoarseLaunch *none;
     void *values = copy_values(&launch, binding);
-    KernelLaunch served = carry_out(binding, choice, &launch, &none);
-    put_launch_in_node(&served, &kernel);
+    Redirection served = carry_out(binding, choice, &launch, &none);
+    redirect_node_parameters(&kernel, &served);
     if (cuda.cuGraphKernelNodeSetParams(node, &kernel))
         host_give_up("a graph's node got an attribute that its new code does not allow, and the "
                      "driver did not take the original back");

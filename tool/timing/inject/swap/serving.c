@@ -96,14 +96,14 @@ ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch, S
                : (ChosenServer){SERVER_COARSE, handle_of_server(binding, SERVER_COARSE), NULL};
 }
 
-KernelLaunch carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
-                       CoarseLaunch **coarse) {
+Redirection carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
+                      CoarseLaunch **coarse) {
     NewKernel *kernel = binding->kernel;
-    *coarse = choice.server == SERVER_COARSE ? coarse_launch(&kernel->layout, launch) : NULL;
-    KernelLaunch served = *coarse ? (*coarse)->launch : *launch;
-    served.handle = choice.handle;
-    launch->service = (Service){
-        choice.server, {served.config.gridDimX, served.config.gridDimY, served.config.gridDimZ}};
+    *coarse = choice.server == SERVER_COARSE ? coarse_launch(&kernel->layout, choice.handle, launch)
+                                             : NULL;
+    Redirection served = *coarse ? (*coarse)->to : redirection_to(choice.handle, launch);
+    launch->service =
+        (Service){choice.server, {served.grid[0], served.grid[1], launch->config.gridDimZ}};
     if ((choice.server != SERVER_OWN || choice.why_not_coarse) &&
         !kernel->has_told[choice.server] &&
         !atomic_exchange(&kernel->has_told[choice.server], true)) {

@@ -19,8 +19,8 @@ ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *laun
 
 // The launch to make in place of `launch`, which is told its service. It may point into `*coarse`,
 // which the caller then frees.
-KernelLaunch carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
-                       CoarseLaunch **coarse);
+Redirection carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,
+                      CoarseLaunch **coarse);
 
 // What to set on one of a kernel's servers when the program sets this value.
 int attribute_for(KernelBinding *binding, Server server, CUfunction_attribute attribute, int value);
