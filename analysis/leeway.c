@@ -260,6 +260,35 @@ static void find_layers(Graph *graph) {
                 mark_results(graph, i, MAY_BE_LAYERED, NULL);
 }
 
+// A copy, or an operation on integers that a zero may turn into one.
+static bool may_copy_bits(const Instruction *instruction) {
+    const Opcode *opcode = instruction->opcode;
+    bool has_zero = false;
+    OPERANDS_OF (operand, instruction)
+        has_zero |= operand->kind == OPERAND_INTEGER && !operand->value;
+    return opcode->op == OP_MOV || opcode->op == OP_SELP ||
+           (has_zero && opcode->traits == PURE && type_is_integer(opcode->source_type));
+}
+
+static void mark_sources(Graph *graph, uint32_t index, uint32_t last_position, IdVec *marked) {
+    OPERANDS_OF (operand, instruction_at(graph->facts, index))
+        if (reads_register(operand) && operand->position <= last_position)
+            mark(graph, web_read(graph->webs, index, operand), MAY_BE_INTEGER_FACTOR, marked);
+}
+
+static void find_integer_factors(Graph *graph) {
+    IdVec marked = {0};
+    for (uint32_t i = 0; i < graph->facts->function->code.count; i++) {
+        const Opcode *opcode = instruction_at(graph->facts, i)->opcode;
+        if ((opcode->op == OP_MUL || opcode->op == OP_MAD) && type_is_integer(opcode->type))
+            mark_sources(graph, i, 2, &marked);
+    }
+    EACH_ID (web, marked)
+        EACH_ID (writer, lists_at(graph->webs->writers, web))
+            if (may_copy_bits(instruction_at(graph->facts, writer)))
+                mark_sources(graph, writer, 3, &marked);
+}
+
 Leeway *leeway_analyse(Facts *facts) {
     Arena *arena = facts->arena;
     const Webs *webs = facts_webs(facts);
@@ -278,9 +307,18 @@ Leeway *leeway_analyse(Facts *facts) {
     leeway->passed_from = lists_group(arena, &graph.backward, nodes);
     spread(&graph, passed_to, MAY_BE_PRODUCT | MAY_BE_APPROXIMATE | MAY_CROSS_CALL);
     spread(&graph, leeway->passed_from, MAY_REACH_SUM);
+    find_integer_factors(&graph);
     find_layers(&graph);
     spread(&graph, passed_to, MAY_BE_LAYERED);
     return leeway;
+}
+
+bool may_be_regrouped(const Leeway *leeway, uint32_t instruction) {
+    const Instruction *product = instruction_at(leeway->facts, instruction);
+    uint32_t web = makes_product(product->opcode)
+                       ? web_written(facts_webs(leeway->facts), instruction, operand_at(product, 0))
+                       : NONE;
+    return web != NONE && leeway->prospects[web] & MAY_BE_INTEGER_FACTOR;
 }
 
 bool leaves_a_choice(const Leeway *leeway, uint32_t instruction) {
@@ -296,7 +334,7 @@ bool leaves_a_choice(const Leeway *leeway, uint32_t instruction) {
             (kind == LEEWAY_SUM ||
              (may_scale && may_be_scale(leeway, instruction, 3 - position, LARGEST_SCALE))))
             return true;
-    return kind == LEEWAY_APPROXIMATION;
+    return kind == LEEWAY_APPROXIMATION || may_be_regrouped(leeway, instruction);
 }
 
 bool may_be_fused(const Leeway *leeway, uint32_t web) {

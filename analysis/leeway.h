@@ -31,6 +31,7 @@ typedef enum {
     MAY_BE_APPROXIMATE = 1 << 3,
     MAY_CROSS_CALL = 1 << 4, // it comes from a caller or a callee
     MAY_REACH_SUM = 1 << 5,
+    MAY_BE_INTEGER_FACTOR = 1 << 6, // its bits, as they are
 } Prospect;
 
 // The nodes are the webs, and then local memory.
@@ -48,6 +49,10 @@ uint32_t prospects_at(const Leeway *leeway, uint32_t instruction, uint32_t posit
 
 // Whether ptxas has a choice to make here, within the function.
 bool leaves_a_choice(const Leeway *leeway, uint32_t instruction);
+
+// Whether it makes a product whose bits go into a multiply of integers. ptxas 13.0 may then regroup
+// the factors of the two as if they were of one type, which gives a wrong result.
+bool may_be_regrouped(const Leeway *leeway, uint32_t instruction);
 
 // Whether a web may hold a product on its way to a sum. Such a value is best left in a register.
 bool may_be_fused(const Leeway *leeway, uint32_t web);

@@ -96,13 +96,15 @@ static void note_difference(const ModuleCheck *check, Stake *stake, const Object
     Arena *arena = check->arena;
     VEC_PUSH(arena, &stake->differences, rewritten->origin);
     if (stake->verdict.outcome != ARITHMETIC_REFUSED)
-        refuse_stake(check, stake, rewritten->origin,
-                     format_string(arena, "may give other last bits: on %s%s, ptxas %s",
-                                   target_name(arena, pair->objects[0]->assembly.target),
-                                   pair->lacks_options
-                                       ? ", should the PTX be assembled without the option"
-                                       : "",
-                                   describe_difference(arena, original, rewritten->choice)));
+        refuse_stake(
+            check, stake, rewritten->origin,
+            format_string(arena, "may give other last bits: on %s%s, ptxas %s",
+                          target_name(arena, pair->objects[0]->assembly.target),
+                          pair->lacks_options ? ", should the PTX be assembled without the option"
+                                              : "",
+                          rewritten->is_unreadable
+                              ? "may regroup it with the multiply of integers that takes its bits"
+                              : describe_difference(arena, original, rewritten->choice)));
 }
 
 static void compare_stake(const ModuleCheck *check, Stake *stake, const ObjectPair *pair) {

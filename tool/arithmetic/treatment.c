@@ -203,6 +203,12 @@ static Treatment treat(const KernelReading *reading, uint32_t index) {
     const Opcode *opcode = opcode_at(reading, index);
     LeewayKind kind = leeway_kind(opcode);
     Treatment treatment = {.first_copy = {leeway->facts->function, index}};
+    if (may_be_regrouped(leeway, index))
+        return (Treatment){.first_copy = treatment.first_copy,
+                           .choice = CHOSE_AS_WRITTEN,
+                           .may_hide_copies = true,
+                           .is_unreadable = true,
+                           .guess = CHOSE_AS_WRITTEN};
     uint32_t shown = examine_copies(reading, index, &treatment);
     if (treatment.choice <= CHOSE_AS_WRITTEN &&
         (kind == LEEWAY_PRODUCT || (kind == LEEWAY_SUM && !leaves_a_choice(leeway, index))))
@@ -234,6 +240,7 @@ static void add_copy(Arena *arena, Treatments *treatments, Treatment copy) {
     Treatment *all = &treatments->list.items[*at];
     join(all, (Observation){copy.choice, copy.detail});
     all->may_hide_copies |= copy.may_hide_copies;
+    all->is_unreadable |= copy.is_unreadable;
     all->layout = hash_mix(all->layout + 1, copy.layout);
 }
 
@@ -277,7 +284,8 @@ bool is_certain(const Treatment *treatment) {
 // instruction must get each. They do if the copies are laid out in the same way.
 bool treatments_agree(const Treatment *original, const Treatment *rewritten) {
     if (original->choice != rewritten->choice || original->detail != rewritten->detail ||
-        original->strays != rewritten->strays)
+        original->strays != rewritten->strays || original->is_unreadable ||
+        rewritten->is_unreadable)
         return false;
     return (is_certain(original) && is_certain(rewritten)) || original->choice == CHOSE_NO_CODE ||
            original->layout == rewritten->layout;

@@ -12,6 +12,7 @@ typedef struct {
     PtxasChoice choice;
     uint64_t detail;      // as in an Observation
     bool may_hide_copies; // some may have been treated in another way, and left no trace
+    bool is_unreadable;   // the machine code does not show what was done, so it must be pinned
     PtxasChoice guess;    // a choice that might be true of all copies; else CHOSE_VARIOUSLY
     uint64_t layout;      // of the copies: their order, their choices and the loops around them
     uint64_t strays;      // of packed arithmetic in its precision that names no line of its own
