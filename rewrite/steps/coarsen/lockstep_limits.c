@@ -2,6 +2,7 @@
 
 #include "ptx/special.h"
 #include "rewrite/insertion.h"
+#include "rewrite/steps/coarsen/waiting.h"
 
 #include <inttypes.h>
 
@@ -17,16 +18,29 @@ static bool needs_own_turn(const Instruction *instruction) {
     return op == OP_ACTIVEMASK || op == OP_CP_ASYNC || has_traits(instruction, WALL);
 }
 
-static Obstacle obstacle_in_callees(const Branches *branches) {
+// A thread could hold one turn's lock while it waits for another's.
+static Obstacle obstacle_of_waiting(const Branches *branches, const Function *function) {
+    Arena scratch = {0};
+    Facts *facts = function->is_kernel ? branches->facts : facts_new(&scratch, function);
+    uint32_t poll = find_wait(branches->graph, facts, SPACE_SHARED);
+    poll = poll == NONE ? find_wait(branches->graph, facts, SPACE_GLOBAL) : poll;
+    arena_free(&scratch);
+    return (Obstacle){poll == NONE ? NULL : "may wait for another thread", {function, poll}, false};
+}
+
+static Obstacle obstacle_in_tree(const Branches *branches) {
     const Function *kernel = branches->facts->function;
     InstructionIn found = find_in_tree(branches->graph, kernel, needs_own_turn);
     if (found.function)
         return (Obstacle){"needs a turn to itself", found, false};
     IdVec tree = call_tree(branches->arena, branches->graph, kernel->index);
-    for (uint32_t i = 1; i < tree.count; i++) {
-        const Function *callee = kernel->module->functions.items[tree.items[i]];
+    EACH_ID (index, tree) {
+        const Function *callee = kernel->module->functions.items[index];
+        Obstacle wait = obstacle_of_waiting(branches, callee);
+        if (wait.why)
+            return wait;
         EACH_ID (symbol, callee->symbols)
-            if (kernel->module->symbols.items[symbol].space == SPACE_SHARED)
+            if (callee != kernel && kernel->module->symbols.items[symbol].space == SPACE_SHARED)
                 return (Obstacle){
                     .why = format_string(branches->arena, "%s names shared memory", callee->name)};
     }
@@ -121,7 +135,7 @@ Obstacle prepare_lockstep(LockstepPlan *plan) {
                 return obstacle_at(facts, i, why);
         }
     }
-    return obstacle_in_callees(plan->branches);
+    return obstacle_in_tree(plan->branches);
 }
 
 // Threads pass a barrier once for all turns.

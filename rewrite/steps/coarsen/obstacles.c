@@ -117,7 +117,7 @@ static Obstacle obstacle_in(const Branches *kernel, const Function *function, ui
     Obstacle found = function->is_kernel
                          ? (Obstacle){0}
                          : parting_in_callee(branches_new(&scratch, kernel->graph, facts));
-    uint32_t poll = found.why ? NONE : find_wait(kernel->graph, facts);
+    uint32_t poll = found.why ? NONE : find_wait(kernel->graph, facts, SPACE_GLOBAL);
     if (poll != NONE)
         found = (Obstacle){"may wait for another block, whose turn would never come",
                            {function, poll},

@@ -3,6 +3,7 @@
 typedef struct {
     const CallGraph *graph;
     Facts *facts;
+    Space watched;
     IdVec code; // of the loop
     SparseSet written, seen;
     bool has_fence;
@@ -10,9 +11,8 @@ typedef struct {
 
 static bool may_watch(const Instruction *instruction) {
     const Opcode *opcode = instruction->opcode;
-    return (opcode->space == SPACE_GLOBAL || opcode->space == SPACE_GENERIC) &&
-           (opcode->op == OP_ATOM ||
-            (opcode->op == OP_LD && (has_traits(instruction, ATOMIC) || opcode_has(opcode, "cv"))));
+    return opcode->op == OP_ATOM ||
+           (opcode->op == OP_LD && (has_traits(instruction, ATOMIC) || opcode_has(opcode, "cv")));
 }
 
 static bool changes_in(const WatchedLoop *loop, const Operand *operand) {
@@ -25,8 +25,11 @@ static bool makes_progress(const WatchedLoop *loop, const Instruction *atomic) {
     const Operand *value = operand_at(atomic, 2);
     if (opcode_has(opcode, "cas"))
         return changes_in(loop, value) || changes_in(loop, address_operand(atomic));
-    return opcode_has(opcode, "inc") ||
-           (opcode_has(opcode, "add") && value->kind == OPERAND_INTEGER && value->value);
+    bool is_literal = value->kind == OPERAND_INTEGER;
+    if (is_literal && !value->value) // It only reads.
+        return false;
+    return opcode_has(opcode, "inc") || (opcode_has(opcode, "add") && is_literal) ||
+           changes_in(loop, address_operand(atomic));
 }
 
 static bool watches(const WatchedLoop *loop, uint32_t index) {
@@ -48,7 +51,7 @@ static bool watches(const WatchedLoop *loop, uint32_t index) {
     if (!is_repeated && !may_watch(instruction))
         return false;
     Space space = space_touched(facts_values(loop->facts), index);
-    return (space == SPACE_GLOBAL || space == SPACE_GENERIC) &&
+    return (space == loop->watched || space == SPACE_GENERIC) &&
            (opcode->op == OP_LD || !makes_progress(loop, instruction));
 }
 
@@ -97,10 +100,10 @@ static void enter_loop(Arena *arena, WatchedLoop *loop, uint32_t number) {
         }
 }
 
-uint32_t find_wait(const CallGraph *graph, Facts *facts) {
+uint32_t find_wait(const CallGraph *graph, Facts *facts, Space watched) {
     Arena scratch = {0};
     uint32_t registers = facts->function->registers.count, found = NONE;
-    WatchedLoop loop = {graph, facts, .written = set_new(&scratch, registers),
+    WatchedLoop loop = {graph, facts, watched, .written = set_new(&scratch, registers),
                         .seen = set_new(&scratch, registers)};
     for (uint32_t number = 0; found == NONE && number < facts_loops(facts)->list.count; number++) {
         enter_loop(&scratch, &loop, number);
