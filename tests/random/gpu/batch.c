@@ -231,7 +231,7 @@ static bool try_together(const Round *round, const IdVec *members, Diagnostics *
             VEC_PUSH(round->arena, &altered, index);
     }
     return run_rewrites(round, &joined, &accepted, true, diagnostics) &&
-           try_unchecked(round, &altered, diagnostics);
+           (round->batch->rig.skips_unchecked || try_unchecked(round, &altered, diagnostics));
 }
 
 // A rewrite that a tool rejects spoils its whole module, so it is found by halving.

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     Session *session;
     Target target;
-    GpuRunner *runner; // NULL: assemble only
+    GpuRunner *runner;    // NULL: assemble only
+    bool skips_unchecked; // rewrites are not tried without the check of the arithmetic
 } TestRig;
 
 typedef VEC(LaunchRecord) LaunchRecords; // one for each kernel of a specimen

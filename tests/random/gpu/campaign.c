@@ -1,10 +1,28 @@
 #include "tests/random/gpu/campaign.h"
 
+#include "rewrite/steps/table.h"
 #include "support/map.h"
+
+StepSpecs steps_named(Arena *arena, const char *with) {
+    StepSpecs specs = {0};
+    for (Slice rest = slice_of(with), name; slice_next(&rest, ',', &name);) {
+        uint32_t count_before = specs.count;
+        for (uint32_t i = 0; i < all_steps.count; i++) {
+            const StepSpec *spec = all_steps.items[i];
+            if (spec->apply && !spec->sets_option &&
+                slice_equals(name, (Slice){spec->form, strcspn(spec->form, " ")}))
+                VEC_PUSH(arena, &specs, spec);
+        }
+        if (specs.count == count_before)
+            return (StepSpecs){0};
+    }
+    return specs;
+}
 
 TestRig campaign_rig(Campaign *campaign, uint32_t worker) {
     return (TestRig){campaign->session, campaign->generator.target,
-                     campaign->options.no_gpu ? NULL : &campaign->runners[worker % RUNNER_COUNT]};
+                     campaign->options.no_gpu ? NULL : &campaign->runners[worker % RUNNER_COUNT],
+                     campaign->options.skips_unchecked};
 }
 
 Harm campaign_harm(const Campaign *campaign, const RewriteFinding *finding) {
@@ -18,8 +36,18 @@ Experiment campaign_experiment(Arena *arena, const Campaign *campaign, const Spe
                                uint32_t script) {
     Random random = {
         hash_mix(hash_mix(2, campaign->generator.seed), pair_key(specimen->number, script))};
-    return (Experiment){
-        *specimen, draw_steps(arena, specimen, gpu_launches(), NULL, ALLOW_ANY_FUSION, &random)};
+    if (!campaign->options.with)
+        return (Experiment){*specimen, draw_steps(arena, specimen, gpu_launches(), NULL,
+                                                  ALLOW_ANY_FUSION, &random)};
+    Experiment experiment = {*specimen, {0}};
+    StepSpecs untried = steps_named(arena, campaign->options.with);
+    while (untried.count && !experiment.steps.count) {
+        const StepSpec **spec = &untried.items[random_below(&random, untried.count)];
+        experiment.steps =
+            draw_steps(arena, specimen, gpu_launches(), *spec, ALLOW_ANY_FUSION, &random);
+        *spec = VEC_POP(&untried);
+    }
+    return experiment;
 }
 
 static bool wants_more(Campaign *campaign) {

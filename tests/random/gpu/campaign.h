@@ -11,7 +11,8 @@ typedef struct {
     int64_t kernels, scripts; // for each batch, and for each kernel
     int64_t only;             // one kernel's number, or UNKNOWN
     int64_t shrunk;           // how many failures to shrink
-    bool no_gpu, fails_unchecked;
+    const char *with;         // the first words of steps, with commas; each script has one. Or NULL
+    bool no_gpu, fails_unchecked, skips_unchecked;
     const char *program, *folder; // the small cases are written there
 } CampaignOptions;
 
@@ -32,6 +33,10 @@ typedef struct {
     RunTally tally;
     VEC(Casualty) casualties;
 } Campaign;
+
+// The steps that `with` names, once for each time that it does. None if it names an unknown one.
+typedef VEC(const StepSpec *) StepSpecs;
+StepSpecs steps_named(Arena *arena, const char *with);
 
 TestRig campaign_rig(Campaign *campaign, uint32_t worker);
 

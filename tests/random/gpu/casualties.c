@@ -53,12 +53,13 @@ static void show_case(Inquest *inquest, const Casualty *casualty, const Experime
                slice_of(script_text(arena, small, leniency)), diagnostics);
     printf("\n== Kernel %u with its script %u, shrunk: %s\n\n%s\n"
            "To rewrite it: ptxlive rewrite %s.ptx -f %s.steps --arch %s -o -\n"
-           "To run it again: %s --seed %" PRId64 " --only %u --scripts %u%s%s\n",
+           "To run it again: %s --seed %" PRId64 " --only %u --scripts %u%s%s%s%s\n",
            casualty->number, casualty->script, inquest->harm.message,
            describe_experiment(arena, small, leniency), stem, stem,
            target_name(arena, inquest->rig.target), options->program, options->seed,
            casualty->number, casualty->script + 1, options->fails_unchecked ? " --unchecked" : "",
-           options->no_gpu ? " --no-gpu" : "");
+           options->no_gpu ? " --no-gpu" : "", options->with ? " --with " : "",
+           options->with ? options->with : "");
 }
 
 static uint32_t count_to_shrink(const Campaign *campaign) {

@@ -13,10 +13,13 @@ static const char usage[] =
     "  --kernels N    to a module, at most 128 (128)\n"
     "  --scripts N    for each kernel (8)\n"
     "  --only N       just the kernel with this number\n"
+    "  --with A,B     each script has one of these steps; name one twice to draw it twice as "
+    "often\n"
     "  --shrink N     failures, at most (4)\n"
     "  --cases DIR    where they are written (random-cases)\n"
     "  --jobs N       threads (one for each core)\n"
     "  --unchecked    also fail for what changes without the check of the arithmetic\n"
+    "  --checked      try nothing without that check\n"
     "  --no-gpu       only rewrite, check and assemble, for sm_90\n";
 
 static bool read_number(int64_t low, int64_t high, int64_t *number) {
@@ -24,22 +27,18 @@ static bool read_number(int64_t low, int64_t high, int64_t *number) {
 }
 
 static bool read_options(int count, char **arguments, CampaignOptions *options, int64_t *jobs) {
-    static const struct option known[] = {{"seed", 1, NULL, 's'},
-                                          {"rewrites", 1, NULL, 'r'},
-                                          {"seconds", 1, NULL, 't'},
-                                          {"kernels", 1, NULL, 'k'},
-                                          {"scripts", 1, NULL, 'n'},
-                                          {"only", 1, NULL, 'o'},
-                                          {"shrink", 1, NULL, 'm'},
-                                          {"cases", 1, NULL, 'c'},
-                                          {"jobs", 1, NULL, 'j'},
-                                          {"unchecked", 0, NULL, 'u'},
-                                          {"no-gpu", 0, NULL, 'g'},
-                                          {"help", 0, NULL, '?'},
-                                          {0}};
+    static const struct option known[] = {
+        {"seed", 1, NULL, 's'},      {"rewrites", 1, NULL, 'r'}, {"seconds", 1, NULL, 't'},
+        {"kernels", 1, NULL, 'k'},   {"scripts", 1, NULL, 'n'},  {"only", 1, NULL, 'o'},
+        {"shrink", 1, NULL, 'm'},    {"cases", 1, NULL, 'c'},    {"jobs", 1, NULL, 'j'},
+        {"unchecked", 0, NULL, 'u'}, {"checked", 0, NULL, 'a'},  {"with", 1, NULL, 'w'},
+        {"no-gpu", 0, NULL, 'g'},    {"help", 0, NULL, '?'},     {0}};
     for (int option; (option = getopt_long(count, arguments, "", known, NULL)) != -1;) {
         options->fails_unchecked |= option == 'u';
         options->no_gpu |= option == 'g';
+        options->skips_unchecked |= option == 'a';
+        if (option == 'w')
+            options->with = optarg;
         if (option == 'c')
             options->folder = optarg;
         if (option == '?' || (option == 's' && !read_number(0, INT32_MAX, &options->seed)) ||
@@ -85,7 +84,7 @@ static double processor_seconds(int whose) {
 static bool run(Campaign *campaign) {
     campaign_run(campaign);
     printf("\n");
-    tally_print(&campaign->tally, !campaign->options.no_gpu);
+    tally_print(&campaign->tally, !campaign->options.no_gpu, !campaign->options.skips_unchecked);
     printf("It took %.0f s on %d threads; of processor time, %.1f s here and %.1f s in tools.\n",
            seconds_now() - campaign->start, campaign->session->pool.threads,
            processor_seconds(RUSAGE_SELF), processor_seconds(RUSAGE_CHILDREN));
@@ -114,8 +113,10 @@ int main(int count, char **arguments) {
                          .start = seconds_now(),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     int64_t jobs = 0;
-    if (!read_options(count, arguments, &campaign.options, &jobs)) {
+    if (!read_options(count, arguments, &campaign.options, &jobs) ||
+        (campaign.options.with && !steps_named(&arena, campaign.options.with).count)) {
         fputs(usage, stderr);
+        arena_free(&arena);
         return STATUS_BAD_CALL;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -18,4 +18,4 @@ RunTally tally_new(Arena *arena);
 void tally_add(RunTally *tally, const Experiment *experiment, const RewriteFinding *finding);
 
 // Without a GPU, there are no counts of what running would show.
-void tally_print(const RunTally *tally, bool has_run);
+void tally_print(const RunTally *tally, bool has_run, bool has_run_unchecked);
