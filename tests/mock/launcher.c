@@ -23,7 +23,7 @@ int cuFuncGetAttribute(int *largest_block, int attribute, size_t kernel) {
 }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) {
-    static char all[1 << 22];
+    static char all[1 << 24];
     static size_t used;
     *memory = all + used;
     used += bytes;
