@@ -88,7 +88,8 @@ typedef enum {
     SLOT_PLACE, // narrows the move of SLOT_LOOPS to one loop
     SLOT_LOADS,
     SLOT_COARSEN,
-    SLOT_CACHE,
+    SLOT_CACHE,  // hints on loads
+    SLOT_STORES, // and on stores
     SLOT_PRESSURE,
     SLOT_LIMIT, // from here on, all can be had by flags alone
     SLOT_LEVEL, // of ptxas's optimisation

@@ -49,7 +49,7 @@ static void advise_nounroll(Adviser *adviser) {
 
 static void propose_nounroll(Proposer *proposer) {
     if (proposer->has_loops)
-        add_move(proposer, (Move){SLOT_LOOPS, 20, .step = "nounroll"});
+        add_move(proposer, (Move){SLOT_LOOPS, 20, .step = "nounroll", .odds = ODDS_LONG});
 }
 
 const StepSpec step_nounroll = {

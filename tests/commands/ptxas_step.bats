@@ -184,7 +184,7 @@ st.global.u32 [%rd1], %r2;'
     # The input is not the program's PTX, so it goes in as a file, and the option beside it.
     sed 's/%r3, 0;/%r3, 2;/' m.ptx >other.ptx
     run -0 ptxlive tune other.ptx -e 'limit registers 40' --budget 600 -- program load:m.fatbin O1=0.5 k:1024
-    contains "$output" $'as fast with:\n  limit registers 40\n  ptxas -O1\nThe like in CUDA, which was not timed:\n  __maxnreg__(40)\n  -Xptxas -O1 for its'
+    contains "$output" $'as fast with:\n  limit registers 40\n  ptxas -O1\nThe like in CUDA, which was not timed:\n  __maxnreg__(40) in place of __launch_bounds__\n  -Xptxas -O1 for its'
     contains "$output" "In the program's own run"
 }
 

@@ -125,7 +125,7 @@ load mock
     holds out.json '.command == "tune" and .variants[0].name == "original" and .launch.block[0] == 512'
     holds out.json '.best.steps == ["block 1024", "local to shared"] and .best.speedup > 1.9'
     holds out.json '.best.in_source | .[0] == "__launch_bounds__(1024)" and (.[1] | test("__shared__"))'
-    holds out.json 'all(.search.trials[]; .checked or .steps != ["block 1024", "local to shared"]) and any(.search.trials[]; .checked | not)'
+    holds out.json 'any(.search.trials[]; .checked and .steps == ["block 1024", "local to shared"]) and any(.search.trials[]; .checked | not)'
     holds out.json '.variants - [.best] != .variants'
     holds out.json '.best_of_flags.change == "none" and .search.duplicates > 0'
     holds out.json '.program_run | .verdict == "kept" and (.kernel_time.speedup - 2 | fabs) < 0.03'

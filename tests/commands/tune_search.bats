@@ -43,6 +43,13 @@ copier() {
     holds out.json '.kernels[0] | .steps == ["cache stores streaming"] and (.speedup - 1 / 0.92 | fabs) < 0.01'
 }
 
+@test "a kernel that is far slower in the program than in a replay is named as such" {
+    use_mock_gpu
+    kernel k.ptx <<<'.shared .u32 s; st.volatile.shared.u32 [s], %r1; st.global.u32 [%rd1], %r1;'
+    ptxlive tune --budget 0.01 --json -- program load:k.ptx shared=1 outside=10 k:1024 >out.json
+    holds out.json '.kernels[0].reason | test("takes 1.0. ms in the program but 10. us in a replay")'
+}
+
 @test "bench times whole runs with steps and without" {
     use_mock_gpu
     tunable k j

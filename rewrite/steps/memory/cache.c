@@ -134,12 +134,12 @@ static void propose_load_hints(Proposer *proposer) {
         add_sized_move(proposer, (Move){SLOT_CACHE, 40, .family = "cache loads l2-%u"}, 128);
     }
     if (may_hint(proposer, OP_LD, streaming))
-        add_move(proposer, (Move){SLOT_CACHE, 30, "cache loads streaming", .odds = ODDS_LONG});
+        add_move(proposer, (Move){SLOT_CACHE, 30, .step = "cache loads streaming"});
 }
 
 static void propose_store_hints(Proposer *proposer) {
     if (may_hint(proposer, OP_ST, &cache_hints[2]))
-        add_move(proposer, (Move){SLOT_CACHE, 20, .step = "cache stores streaming"});
+        add_move(proposer, (Move){SLOT_STORES, 20, .step = "cache stores streaming"});
 }
 
 const StepSpec step_cache_loads = {

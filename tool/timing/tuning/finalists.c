@@ -43,7 +43,7 @@ static bool has_no_option(const Candidate *candidate) {
 }
 
 static bool has_no_hint(const Candidate *candidate) {
-    return !candidate->recipe.choice[SLOT_CACHE];
+    return !candidate->recipe.choice[SLOT_CACHE] && !candidate->recipe.choice[SLOT_STORES];
 }
 
 static bool has_flags_only(const Candidate *candidate) {

@@ -51,9 +51,21 @@ static const char *bandwidth_limit(Arena *arena, const Replayer *replayer, doubl
                          rate / 1e9, facts->bytes_per_second / 1e9);
 }
 
+static const char *outside_limit(Arena *arena, const Replayer *replayer, double microseconds) {
+    enum { TIMES = 4 };
+    return microseconds > TIMES * replayer->facts.microseconds
+               ? format_string(arena,
+                               "it takes %s in the program but %s in a replay, as when managed "
+                               "memory has to move or other work shares the GPU",
+                               duration_text(arena, microseconds),
+                               duration_text(arena, replayer->facts.microseconds))
+               : NULL;
+}
+
 PlainLimit plain_limit(Arena *arena, const Replayer *replayer) {
     double microseconds = replayer->stop->pick.microseconds;
     const char *text = launch_limit(arena, microseconds);
+    text = text ? text : outside_limit(arena, replayer, microseconds);
     text = text ? text : bandwidth_limit(arena, replayer, microseconds);
     const uint32_t *grid = replayer->shape.grid;
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];

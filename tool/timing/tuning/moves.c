@@ -139,8 +139,11 @@ bool add_recipe_steps(Arena *arena, const Moves *moves, Recipe recipe, Strings *
 // A label counts too, since an edit of the source renames it. An option reaches other kernels, and
 // a hint may move cost to the next one.
 double recipe_cost(Recipe recipe) {
-    static const double extras[SLOT_COUNT] = {
-        [SLOT_PLACE] = -0.001, [SLOT_CACHE] = 0.012, [SLOT_LEVEL] = 0.005, [SLOT_USAGE] = 0.005};
+    static const double extras[SLOT_COUNT] = {[SLOT_PLACE] = -0.001,
+                                              [SLOT_CACHE] = 0.012,
+                                              [SLOT_STORES] = 0.012,
+                                              [SLOT_LEVEL] = 0.005,
+                                              [SLOT_USAGE] = 0.005};
     const double each = 0.003;
     double cost = 0;
     for (Slot slot = 0; slot < SLOT_COUNT; slot++)

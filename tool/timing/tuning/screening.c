@@ -24,8 +24,9 @@ static double typical_time(const Samples *times, uint32_t latest) {
 }
 
 static double speedup_over_own(const Screener *screener, double microseconds) {
-    enum { LATEST = 9 };
-    double own = typical_time(&screener->own, LATEST);
+    enum { LATEST_OF_SHORT = 9, LATEST = 3 };
+    bool is_short = screener->replayer->facts.microseconds <= SHORT_MICROSECONDS;
+    double own = typical_time(&screener->own, is_short ? LATEST_OF_SHORT : LATEST);
     double timer = fmin(screener->replayer->facts.idle_microseconds, 0.7 * fmin(own, microseconds));
     return fmax(own - timer, 1e-3) / fmax(microseconds - timer, 1e-3);
 }
@@ -61,7 +62,7 @@ static bool deserves_more(const Screener *screener, const Samples *times, double
     return times->count < (at_best > behind * par ? FOR_OTHERS : 2) && next < screener->allowance;
 }
 
-// The first run looks at all memory, as the later ones restore only what the kernel should write.
+// Until a run has shown that it writes only what it should, all memory is looked at and restored.
 static Screening screen(Screener *screener, TimedVariant *variant, double par) {
     enum { HOPELESS_SLOWDOWN = 3 };
     Replayer *replayer = screener->replayer;
@@ -73,7 +74,8 @@ static Screening screen(Screener *screener, TimedVariant *variant, double par) {
         RunResult result = {0};
         bool is_first = !screening.runs++;
         if (!time_own(screener) ||
-            !replayer_run(replayer, variant, is_first ? RUN_WATCHED : RUN_TIMED, &microseconds,
+            !replayer_run(replayer, variant,
+                          is_first || screening.differs ? RUN_WATCHED : RUN_TIMED, &microseconds,
                           &result))
             return (Screening){.runs = screening.runs};
         screening.differs |= result.differs && replayer->job->tolerance < 0;

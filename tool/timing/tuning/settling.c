@@ -98,13 +98,31 @@ void settle_timing(Trials *trials, uint32_t index) {
         take_twins_time(trials, trials->ready.items[i]);
 }
 
+// What the same steps make of the same machine code would be refused for the same reason.
+static void refuse_twins(Trials *trials, uint64_t code, const Candidate *refused) {
+    for (uint32_t i = 0; i < trials->candidates.count; i++) {
+        const Candidate *twin = trials->candidates.items[i];
+        const Trial *trial = &trials->search.trials.items[i];
+        if (trial->outcome == TRIAL_TIMED && trial->check == CHECK_NOT_MADE &&
+            !twin->is_being_checked && twin->variant->fingerprint == code &&
+            !memcmp(twin->recipe.choice, refused->recipe.choice, SLOT_LIMIT) &&
+            !refused->variant->report.ptxas_flag) {
+            variant_refuse(twin->variant, refused->variant->report.reason);
+            conclude(trials, i);
+        }
+    }
+}
+
 void settle_check(Trials *trials, uint32_t index, const CandidateBuild *build) {
     Candidate *candidate = trials->candidates.items[index];
     uint64_t timed_code = candidate->variant->fingerprint;
     candidate->is_being_checked = false;
     candidate->check_seconds = build->seconds;
     follow(&trials->check_seconds, build->seconds);
+    trials->check_seconds = fmax(trials->check_seconds, 0.75 * build->seconds);
     take_variant(trials, index, build);
+    if (!variant_is_ok(build->variant))
+        refuse_twins(trials, timed_code, candidate);
     if (!variant_is_ok(build->variant) || build->variant->fingerprint == timed_code)
         conclude(trials, index);
     else if (!take_twins_time(trials, index))

@@ -71,22 +71,38 @@ static void order_check(Trials *trials, uint32_t index) {
                      .build = plan_build(arena_of(trials), &trials->terms, candidate, true)});
 }
 
+// Of the fastest that has passed its check.
+static double assured_speedup(const Trials *trials) {
+    double speedup = 0;
+    VEC_EACH (trial, &trials->search.trials)
+        if (trial->outcome == TRIAL_TIMED && trial->check == CHECK_PASSED)
+            speedup = fmax(speedup, trial->speedup);
+    return speedup;
+}
+
+static double gain_from_checking(const Trials *trials, uint32_t index) {
+    return trials->search.trials.items[index].speedup / assured_speedup(trials) - 1;
+}
+
+// What takes longer to build takes longer to check.
+static bool has_time_to_check(const Trials *trials, uint32_t index) {
+    double size = trials->candidates.items[index]->build_seconds / trials->build_seconds;
+    return seconds_now() + trials->check_seconds * fmax(size, 0.75) <
+           trials->deadline + (trials->deadline - trials->start) / 20;
+}
+
 // A new leader is checked at once, or the search might build on a move that cannot be had. Where
 // the check fails, that of the base tells which move is at fault.
 static void order_checks(Trials *trials) {
-    const TrialList *all = &trials->search.trials;
     uint32_t most = MAX(trials->workshop.workers / 4, 1);
-    VEC_EACH (trial, all)
-        if (trial->check == CHECK_FAILED && trial->base != NONE && trials->checks_out < most)
-            order_check(trials, trial->base);
     IdVec leaders = search_leaders(&trials->search);
-    double assured = 0;
-    VEC_EACH (trial, all)
-        if (trial->outcome == TRIAL_TIMED && trial->check == CHECK_PASSED)
-            assured = fmax(assured, trial->speedup);
     if (leaders.count && trials->checks_out < most &&
-        all->items[leaders.items[0]].speedup > (1 + NOISE) * assured)
+        gain_from_checking(trials, leaders.items[0]) > NOISE)
         order_check(trials, leaders.items[0]);
+    VEC_EACH (trial, &trials->search.trials)
+        if (trial->check == CHECK_FAILED && trial->base != NONE && trials->checks_out < most &&
+            has_time_to_check(trials, trial->base))
+            order_check(trials, trial->base);
 }
 
 // Spills make a variant slow far more often than fast, and a slow one is dear to time.
@@ -211,22 +227,17 @@ static void search_until_last_call(Trials *trials) {
     tell_progress(trials);
 }
 
-static double seconds_to_check(const Trials *trials, uint32_t index) {
-    return trials->check_seconds * trials->candidates.items[index]->build_seconds /
-           trials->build_seconds;
-}
-
-// The likeliest is checked whatever the budget. Where it is refused or turns out slower, the next
-// in line needs the check.
+// Where one is refused or turns out slower, the next in line needs the check. Only a clear gain is
+// worth going over the budget for.
 static void check_finalists(Trials *trials, uint32_t most) {
-    enum { MOST_ROUNDS = 4 };
-    double end = trials->deadline + (trials->deadline - trials->start) / 10;
+    enum { MOST_ROUNDS = 3 };
+    const double clear = 0.03;
     for (int round = 0; round < MOST_ROUNDS && !trials->replayer->has_failed; round++) {
         IdVec finalists = choose_finalists(arena_of(trials), trials, most, false);
-        order_check(trials, finalists.items[0]);
+        if (gain_from_checking(trials, finalists.items[0]) > clear)
+            order_check(trials, finalists.items[0]);
         EACH_ID (index, finalists)
-            if (trials->checks_out < trials->workshop.workers &&
-                seconds_now() + seconds_to_check(trials, index) < end)
+            if (trials->checks_out < trials->workshop.workers && has_time_to_check(trials, index))
                 order_check(trials, index);
         while (trials->checks_out)
             take_results(trials, INFINITY);

@@ -228,18 +228,20 @@ static bool has_run_soundly(const ProgramTuner *program) {
 
 static void settle(Arena *arena, ProgramTuning *tuning, TunedKernel *row) {
     const ProgramRun *run = &row->timing->program_run;
+    const char *limit = row->timing->limit;
     row->outcome = run->verdict == RUN_KEPT         ? TUNED_FASTER
                    : run->verdict == RUN_IMPOSSIBLE ? TUNED_NOT
                                                     : TUNED_NO_GAIN;
     if (run->verdict == RUN_KEPT)
         tuning->gpu = run->gpu;
     else if (run->verdict == RUN_NOT_NEEDED)
-        row->reason = passed_over_text(arena, row->timing) ? passed_over_text(arena, row->timing)
-                                                           : row->timing->limit;
+        row->reason =
+            passed_over_text(arena, row->timing) ? passed_over_text(arena, row->timing) : limit;
     else
-        row->reason = format_string(
-            arena, "the best steps of the replay are dropped, as %s%s",
-            run->verdict == RUN_DROPPED ? "" : "they could not be run: ", run->reason);
+        row->reason =
+            format_string(arena, "the best steps of the replay are dropped, as %s%s%s%s",
+                          run->verdict == RUN_DROPPED ? "" : "they could not be run: ", run->reason,
+                          limit ? "; " : "", limit ? limit : "");
 }
 
 static void note_neighbours(const ProgramTuner *program, const Neighbours *neighbours) {
