@@ -102,8 +102,34 @@ mov.u32 %r3, %tid.x; rem.u32 %r4, %r3, %r2; mad.wide.u32 %rd3, %r4, 4, %rd1; st.
     same "$(second_body | grep -c 'rem\.')" 0
 }
 
-# proposed PROGRAM-WORD... prints the `specialize` steps that tune tries.
+# proposed PROGRAM-WORD... prints the `specialize` step that tune tries. The third argument is `ints`.
 proposed() {
-    ptxlive tune --budget 600 --json -- program load:k.fatbin "$@" >out.json 2>said
-    jq -r '[.. | strings | select(startswith("specialize"))] | unique | join("; ")' out.json
+    ptxlive tune --budget 600 --json -- program "$@" >out.json 2>said
+    jq -r '[.. | .trials? // empty | .[].steps[] | select(startswith("specialize"))] | unique | join("; ")' out.json
+}
+
+divides() {
+    kernel k.ptx '.maxntid 64' <<<'mov.u32 %r2, %tid.x; rem.u32 %r3, %r2, %r1; st.global.u32 [%rd1], %r3;'
+    nvcc -arch=sm_90 -fatbin k.ptx
+}
+
+# bats test_tags=slow
+@test "tune learns the arguments however a kernel is launched" {
+    use_mock_gpu
+    divides
+    same "$(proposed load:k.fatbin ints=24 times=3 k:64)" "specialize 3=24 block 64,1,1"
+    same "$(proposed by=wrapper load:k.fatbin call=packed ints=25 k:64)" "specialize 3=25 block 64,1,1"
+    same "$(proposed by=library load:k.fatbin ints=26 capture k:64 end graph:3)" "specialize 3=26 block 64,1,1"
+}
+
+# bats test_tags=slow
+@test "tune takes no value that changes from launch to launch, or from run to run" {
+    use_mock_gpu
+    divides
+    same "$(proposed load:k.fatbin ints=27 k:64 ints=26 k:64 ints=25 k:64)" "specialize block 64,1,1"
+    # One short launch does not spoil it.
+    same "$(proposed load:k.fatbin us=2 ints=27 k:64 us=100 ints=26 times=9 k:64)" "specialize 3=26 block 64,1,1"
+    echo 'echo >>runs; exec program load:k.fatbin ints=$((20 + $(wc -l <runs))) k:64' >changing
+    ptxlive tune --budget 600 --json -- bash changing >out.json 2>said
+    holds out.json '[.. | .trials? // empty | .[].steps[] | select(startswith("specialize"))] | unique == ["specialize block 64,1,1"]'
 }
