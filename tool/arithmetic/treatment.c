@@ -4,6 +4,7 @@
 // instructions beside them.
 #include "tool/arithmetic/treatment.h"
 
+#include "rewrite/steps/specialize/folded_body.h"
 #include "tool/arithmetic/fusion.h"
 
 typedef struct {
@@ -230,8 +231,8 @@ static Treatment treat(const KernelReading *reading, uint32_t index) {
     return treatment;
 }
 
-static void add_copy(Arena *arena, Treatments *treatments, Treatment copy) {
-    uint32_t *at = number_map_slot(arena, &treatments->by_origin, copy.origin);
+static void add_copy(Arena *arena, Treatments *treatments, Treatment copy, uint32_t body) {
+    uint32_t *at = number_map_slot(arena, &treatments->by_origin, pair_key(body, copy.origin));
     if (*at == NONE) {
         *at = treatments->list.count;
         VEC_PUSH(arena, &treatments->list, copy);
@@ -257,12 +258,17 @@ Treatments read_treatments(Arena *arena, ModuleVersion *version, const ObjectCod
         Facts *facts = reading.leeway->facts;
         reading.block_copies = none_array(&scratch, facts->cfg.count);
         reading.loop_copies = none_array(&scratch, facts_loops(facts)->list.count);
+        IdVec bodies = added_bodies(&scratch, &version->lineage.draft, facts->function);
         for (uint32_t i = 0; i < facts->function->code.count; i++) {
-            if (leeway_kind(opcode_at(&reading, i)) == LEEWAY_NONE || !is_reachable(facts, i))
+            LeewayKind kind = leeway_kind(opcode_at(&reading, i));
+            if (kind == LEEWAY_NONE || !is_reachable(facts, i))
                 continue;
             Treatment copy = treat(&reading, i);
             copy.origin = version_origin(version, instruction_at(facts, i));
-            add_copy(arena, &treatments, copy);
+            // ptxas may share one between the bodies, or find it dead in one.
+            if (bodies.count && kind == LEEWAY_APPROXIMATION && !copy.choice && !copy.may_hide_copies)
+                continue;
+            add_copy(arena, &treatments, copy, FIRST_WHERE(k, bodies.count, bodies.items[k] > i));
         }
     }
     arena_free(&scratch);

@@ -5,7 +5,8 @@
 #include "tool/arithmetic/object_code.h"
 #include "tool/arithmetic/version.h"
 
-// For one instruction of the original, over all its copies in PTX and in machine code.
+// For one instruction of the original, over all its copies in PTX and in machine code. A launch
+// runs just one of the bodies of a specialised kernel, so each of those has its own.
 typedef struct {
     uint32_t origin; // see version_origin()
     InstructionIn first_copy;

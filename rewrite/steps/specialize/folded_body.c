@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define BODY_LABEL "$specialized"
+
 typedef struct {
     Editor *editor;
     const Function *function;
@@ -253,7 +255,7 @@ Term append_folded_body(Site *site, const FoldPlan *plan) {
                          fresh_name(editor, "$S_")};
     uint32_t brace = function->scopes.items[0].span.end - 1;
     Point end = point_before_text(editor, (Span){brace, brace});
-    Term start = label_term(fresh_name(editor, "$specialized"));
+    Term start = label_term(fresh_name(editor, BODY_LABEL));
     declare_registers(&writer);
     if (runs_off_the_end(function))
         emit(editor, end, "ret;");
@@ -272,4 +274,13 @@ Term append_folded_body(Site *site, const FoldPlan *plan) {
     if (!pieces.count || VEC_LAST(&pieces).kind != PIECE_INSTRUCTION)
         emit(editor, end, "ret;");
     return start;
+}
+
+IdVec added_bodies(Arena *arena, const Draft *draft, const Function *kernel) {
+    IdVec starts = {0};
+    VEC_EACH (label, &kernel->labels)
+        if (slice_contains(function_text(kernel, label->name), BODY_LABEL) &&
+            !draft_origin(draft, label->name.begin))
+            VEC_PUSH(arena, &starts, label->instruction);
+    return starts;
 }

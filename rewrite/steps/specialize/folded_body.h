@@ -11,3 +11,6 @@ Term append_folded_body(Site *site, const FoldPlan *plan);
 
 // In place of the original.
 void fold_in_place(Site *site, const FoldPlan *plan);
+
+// The first instruction of each body that the steps so far have added to a kernel, in order.
+IdVec added_bodies(Arena *arena, const Draft *draft, const Function *kernel);
