@@ -87,12 +87,35 @@ PTX
     contains "$(second_body)" 'div.u32 %S_r2, %S_r2, %S_r1;'
 }
 
+@test "64-bit indexes that fit become 32-bit" {
+    kernel k.ptx <<<'mov.u32 %r2, %ctaid.x; cvt.u64.u32 %rd3, %r2; cvt.s64.s32 %rd4, %r1;
+mul.lo.s64 %rd5, %rd3, %rd4; shl.b64 %rd6, %rd5, 2; add.s64 %rd7, %rd1, %rd6; st.global.u32 [%rd7], 0;'
+    edited k.ptx 'specialize 3=1000 grid 4000000'
+    same "$(second_body | grep -o 'mul[.a-z0-9]*\|shl' | paste -sd ' ')" "mul.wide.u32 mul.wide.u32"
+    edited k.ptx 'specialize 3=1000 grid 5000000'
+    same "$(second_body | grep -o 'mul[.a-z0-9]*\|shl' | paste -sd ' ')" "mul.wide.u32 shl"
+}
+
+@test "a remainder loop that turns out short may be unrolled, unless a step forbade it" {
+    local loop='mov.u32 %r2, %r1; again: PRAGMA st.volatile.global.u32 [%rd1], %r2;
+add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra again;'
+    kernel k.ptx <<<"${loop/PRAGMA/.pragma \"nounroll\";}"
+    edited k.ptx 'specialize 3=3'
+    same "$(second_body | grep -c nounroll)" 0
+    edited k.ptx 'specialize 3=30'
+    same "$(second_body | grep -c nounroll)" 1
+    kernel k.ptx <<<"${loop/PRAGMA/}"
+    edited k.ptx nounroll 'specialize 3=3'
+    same "$(second_body | grep -c nounroll)" 1
+}
+
 @test "a label names its loop in both bodies" {
     indexing
     edited k.ptx 'specialize 3=48' 'nounroll at again'
     same "$(grep -c nounroll out.ptx)" 2
 }
 
+# bats test_tags=slow
 @test "a number that reaches floating-point code is still loaded, and its other uses fold" {
     kernel k.ptx <<<'add.s32 %r2, %r1, 1; cvt.rn.f32.s32 %f1, %r2; lg2.approx.f32 %f2, %f1;
 mov.u32 %r3, %tid.x; rem.u32 %r4, %r3, %r2; mad.wide.u32 %rd3, %r4, 4, %rd1; st.global.f32 [%rd3], %f2;'

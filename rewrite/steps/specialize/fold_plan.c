@@ -3,6 +3,7 @@
 #include "rewrite/steps/specialize/fold_plan.h"
 
 #include "analysis/dependence.h"
+#include "rewrite/steps/specialize/narrowing.h"
 
 static bool takes_literals(Op op) {
     static const Op ops[] = {OP_ADD, OP_SUB, OP_MUL, OP_MAD, OP_DIV, OP_REM,  OP_MIN, OP_MAX,
@@ -53,13 +54,15 @@ static Fold best_fold(const Ranges *ranges, uint32_t index) {
     if (opcode->op == OP_DIV || opcode->op == OP_REM)
         return (Fold){.kind = division_can_be_cheaper(division_at(ranges, index)) ? FOLD_DIVISION
                                                                                   : FOLD_KEEP};
+    if (can_narrow(ranges, index))
+        return (Fold){.kind = FOLD_NARROW};
     return (Fold){.kind = takes_literals(opcode->op) ? FOLD_LITERALS : FOLD_KEEP};
 }
 
 bool becomes_literal(const FoldPlan *plan, uint32_t instruction, const Operand *operand) {
     FoldKind kind = plan->folds[instruction].kind;
     Bounds bounds = range_of(&plan->ranges, instruction, operand);
-    return (kind == FOLD_LITERALS || kind == FOLD_DIVISION) && is_plain_source(operand) &&
+    return (kind == FOLD_LITERALS || kind == FOLD_DIVISION || kind == FOLD_NARROW) && is_plain_source(operand) &&
            is_known(bounds) && bounds.bits > 1;
 }
 
@@ -180,6 +183,7 @@ static void count_gains(FoldPlan *plan) {
             plan->folds[i].kind == FOLD_JUMP ||
             (instruction_guard(instruction) && is_known(guard_holds(&plan->ranges, i)));
         plan->constants += plan->folds[i].kind == FOLD_CONSTANT || plan->folds[i].kind == FOLD_COPY;
+        plan->narrowed += plan->folds[i].kind == FOLD_NARROW;
         OPERANDS_OF (operand, instruction)
             plan->constants += becomes_literal(plan, i, operand);
     }

@@ -11,6 +11,7 @@ typedef enum {
     FOLD_CONSTANT, // a move of its result
     FOLD_COPY,     // a move of one source
     FOLD_DIVISION,
+    FOLD_NARROW,
     FOLD_JUMP, // a branch in place of a jump through a table
 } FoldKind;
 
@@ -23,7 +24,7 @@ typedef struct {
     Ranges ranges;
     Fold *folds; // by instruction
     // What it gains.
-    uint32_t divisions, branches, constants;
+    uint32_t divisions, branches, narrowed, constants;
 } FoldPlan;
 
 FoldPlan plan_folds(Facts *facts, Givens *givens);

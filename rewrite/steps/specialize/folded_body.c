@@ -1,11 +1,15 @@
 #include "rewrite/steps/specialize/folded_body.h"
 
+#include "rewrite/steps/specialize/narrowing.h"
+#include "rewrite/steps/specialize/short_loops.h"
+
 #include <stdlib.h>
 
 #define BODY_LABEL "$specialized"
 
 typedef struct {
     Editor *editor;
+    const Draft *draft;
     const Function *function;
     const FoldPlan *plan;
     const char *register_stem, *label_stem; // NULL where names stay as they are
@@ -112,21 +116,24 @@ static void write_instruction(const BodyWriter *writer, uint32_t index, Point po
     }
     point.stands_for = instruction->span.begin;
     Builder out = guarded(builder_at(writer->editor, point), guard_left(writer, index));
-    Term result = term_of(writer, index, instruction->operands);
+    Term at[4] = {0};
+    OPERANDS_OF (operand, instruction)
+        if (operand->position < COUNT_OF(at))
+            at[operand->position] = term_of(writer, index, operand);
     if (fold.kind == FOLD_CONSTANT)
-        build_move(out, result, literal_of(range_of(ranges, index, instruction->operands)));
+        build_move(out, at[0], literal_of(range_of(ranges, index, instruction->operands)));
     else if (fold.kind == FOLD_COPY)
-        build_move(out, result, term_of(writer, index, operand_at(instruction, fold.position)));
+        build_move(out, at[0], at[fold.position]);
     else if (fold.kind == FOLD_JUMP)
         build_branch(out, label_term(new_name(writer, only_target(ranges, index))));
+    else if (fold.kind == FOLD_NARROW)
+        build_narrowed(out, ranges, index, at);
     else
-        build_division(out, division_at(ranges, index), result,
-                       term_of(writer, index, operand_at(instruction, 1)),
-                       term_of(writer, index, operand_at(instruction, 2)));
+        build_division(out, division_at(ranges, index), at[0], at[1], at[2]);
 }
 
 void fold_in_place(Site *site, const FoldPlan *plan) {
-    BodyWriter writer = {&site->editor, site->function, plan, NULL, NULL};
+    BodyWriter writer = {&site->editor, site->draft, site->function, plan, NULL, NULL};
     for (uint32_t i = 0; i < site->function->code.count; i++) {
         const Instruction *instruction = instruction_at(site->facts, i);
         bool changes = plan->folds[i].kind != FOLD_KEEP && plan->folds[i].kind != FOLD_LITERALS;
@@ -174,11 +181,22 @@ static SparseSet labels_used(const BodyWriter *writer) {
     return used;
 }
 
+// nvcc forbids unrolling the loop that takes the remainder of another, as it does not know how
+// short that is. Here it may be all that is left.
+static bool keeps_pragma(const BodyWriter *writer, const Pragma *pragma) {
+    const Ranges *ranges = &writer->plan->ranges;
+    uint32_t next = pragma->instruction;
+    return next < writer->function->code.count && slice_contains(pragma->text, "unroll") &&
+           ranges->is_reached[ranges->facts->cfg.block_of[next]] &&
+           loop_around(ranges->facts, next) != NONE &&
+           (!draft_origin(writer->draft, pragma->span.begin) ||
+            !is_short_loop(ranges, loop_around(ranges->facts, next)));
+}
+
 // The statements and braces that the copy keeps, in the order of the text.
 static Pieces pieces_of(const BodyWriter *writer) {
     Arena *arena = writer->editor->arena;
     const Function *function = writer->function;
-    const Ranges *ranges = &writer->plan->ranges;
     bool *has_code = ARENA_ARRAY(arena, bool, function->scopes.count);
     Pieces pieces = {0};
     for (uint32_t i = 0; i < function->code.count; i++)
@@ -203,9 +221,7 @@ static Pieces pieces_of(const BodyWriter *writer) {
             VEC_LAST(&pieces).span.begin != declaration->statement.begin)
             VEC_PUSH(arena, &pieces, (Piece){.span = declaration->statement});
     VEC_EACH (pragma, &function->pragmas)
-        if (pragma->instruction < function->code.count && slice_contains(pragma->text, "unroll") &&
-            ranges->is_reached[ranges->facts->cfg.block_of[pragma->instruction]] &&
-            loop_around(ranges->facts, pragma->instruction) != NONE)
+        if (keeps_pragma(writer, pragma))
             VEC_PUSH(arena, &pieces, (Piece){.span = pragma->span});
     VEC_SORT(&pieces, compare_pieces);
     return pieces;
@@ -251,7 +267,7 @@ static bool runs_off_the_end(const Function *function) {
 Term append_folded_body(Site *site, const FoldPlan *plan) {
     Editor *editor = &site->editor;
     const Function *function = site->function;
-    BodyWriter writer = {editor, function, plan, fresh_name(editor, "%S_"),
+    BodyWriter writer = {editor, site->draft, function, plan, fresh_name(editor, "%S_"),
                          fresh_name(editor, "$S_")};
     uint32_t brace = function->scopes.items[0].span.end - 1;
     Point end = point_before_text(editor, (Span){brace, brace});

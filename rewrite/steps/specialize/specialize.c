@@ -57,7 +57,7 @@ static void apply_specialize(Site *site) {
         return;
     FoldPlan plan = plan_folds(site->facts, &givens);
     if (!needs_test(&givens)) {
-        if (!plan.divisions && !plan.branches)
+        if (!plan.divisions && !plan.branches && !plan.narrowed)
             return;
         fold_in_place(site, &plan);
     } else if (can_copy_body(site)) {
