@@ -105,7 +105,7 @@ static uint32_t count_lines(const char *text) {
 
 static void forced_steps_do_harm_that_is_found_and_shrunk(void **state) {
     (void)state;
-    enum { WANTED = 3, MOST_KERNELS = 300 };
+    enum { WANTED = 6, MOST_KERNELS = 600 };
     Fuzzer fuzzer;
     fuzzer_init(&fuzzer, FORCE_STEPS);
     Arena *arena = &fuzzer.arena;

@@ -218,11 +218,14 @@ static const char *proposal_for(Arena *arena, const char *code) {
         ".entry k(.param .u64 a, .param .u64 b, .param .align 4 .b8 c[8]) {\n"
         ".reg .b64 %%a, %%b, %%i; .reg .b32 %%c, %%t, %%u; .reg .f32 %%f; .reg .pred %%p;\n"
         "ld.param.u64 %%a, [a]; ld.param.u64 %%b, [b]; ld.param.b32 %%c, [c];\n"
-        "ld.global.u32 %%t, [%%a];\n%s\nst.global.u32 [%%a], %%t;\nOUT: ret; }\n", code);
-    Proposer proposer = {.arena = arena,
-                         .kernel = last_function(parse_or_fail(arena, text)),
-                         .launch = {.grid = {9, 1, 1}, .block = {32, 1, 1},
-                                    .steady = {{(const char *)arguments, sizeof arguments}, stay, true, true}}};
+        "ld.global.u32 %%t, [%%a];\n%s\nst.global.u32 [%%a], %%t;\nOUT: ret; }\n",
+        code);
+    Proposer proposer = {
+        .arena = arena,
+        .kernel = last_function(parse_or_fail(arena, text)),
+        .launch = {.grid = {9, 1, 1},
+                   .block = {32, 1, 1},
+                   .steady = {{(const char *)arguments, sizeof arguments}, stay, true, true}}};
     propose_specialize(&proposer);
     return proposer.moves.count ? proposer.moves.items[0].step : "";
 }
@@ -232,10 +235,13 @@ static void only_sizes_that_matter_are_proposed(void **state) {
     static const char *const cases[][2] = {
         {"add.u32 %u, %c, 4; div.u32 %t, %t, %u;", "specialize 3+0=3"},
         {"cvt.u64.u32 %i, %t; mul.lo.u64 %i, %i, %b; add.u64 %a, %a, %i;", "specialize 2=2"},
-        {"L: mul.lo.u32 %t, %t, %t; sub.u32 %c, %c, 1; setp.ne.u32 %p, %c, 0; @%p bra L;", "specialize 3+0=3"},
+        {"L: mul.lo.u32 %t, %t, %t; sub.u32 %c, %c, 1; setp.ne.u32 %p, %c, 0; @%p bra L;",
+         "specialize 3+0=3"},
         {"mov.u32 %u, %ctaid.x; setp.ge.u32 %p, %u, 9; @%p bra OUT;", "specialize grid 9,1,1"},
         // A seed, a float, and a pointer that is compared.
-        {"mad.lo.u32 %u, %c, 747796405, 1; xor.b32 %t, %t, %u; add.u32 %t, %t, %c; rem.u32 %t, %t, %t;", ""},
+        {"mad.lo.u32 %u, %c, 747796405, 1; xor.b32 %t, %t, %u; add.u32 %t, %t, %c; rem.u32 %t, %t, "
+         "%t;",
+         ""},
         {"setp.gt.f32 %p, %c, 0f00000000; @%p bra OUT; mul.f32 %t, %t, %c;", ""},
         {"setp.eq.u64 %p, %b, 0; @%p bra OUT; add.u64 %i, %b, 4; ld.u32 %t, [%i];", ""}};
     Arena arena = {0};

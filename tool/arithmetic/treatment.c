@@ -224,8 +224,9 @@ static Treatment treat(const KernelReading *reading, uint32_t index) {
     if (kind == LEEWAY_APPROXIMATION && !shown)
         borrow_reciprocal(reading, index, &treatment);
     treatment.guess = kind != LEEWAY_SUM ? CHOSE_VARIOUSLY
-                      : shown            ? treatment.choice
-                                         : guess_for_absent(reading, index);
+                      : shown && treatment.choice != CHOSE_SOME_PRODUCT
+                          ? treatment.choice
+                          : guess_for_absent(reading, index);
     if (treatment.may_hide_copies && !treatment.strays)
         treatment.layout = hash_mix(treatment.layout, copies_of_block(reading, index));
     return treatment;
@@ -266,7 +267,8 @@ Treatments read_treatments(Arena *arena, ModuleVersion *version, const ObjectCod
             Treatment copy = treat(&reading, i);
             copy.origin = version_origin(version, instruction_at(facts, i));
             // ptxas may share one between the bodies, or find it dead in one.
-            if (bodies.count && kind == LEEWAY_APPROXIMATION && !copy.choice && !copy.may_hide_copies)
+            if (bodies.count && kind == LEEWAY_APPROXIMATION && !copy.choice &&
+                !copy.may_hide_copies)
                 continue;
             add_copy(arena, &treatments, copy, FIRST_WHERE(k, bodies.count, bodies.items[k] > i));
         }

@@ -62,8 +62,8 @@ static Fold best_fold(const Ranges *ranges, uint32_t index) {
 bool becomes_literal(const FoldPlan *plan, uint32_t instruction, const Operand *operand) {
     FoldKind kind = plan->folds[instruction].kind;
     Bounds bounds = range_of(&plan->ranges, instruction, operand);
-    return (kind == FOLD_LITERALS || kind == FOLD_DIVISION || kind == FOLD_NARROW) && is_plain_source(operand) &&
-           is_known(bounds) && bounds.bits > 1;
+    return (kind == FOLD_LITERALS || kind == FOLD_DIVISION || kind == FOLD_NARROW) &&
+           is_plain_source(operand) && is_known(bounds) && bounds.bits > 1;
 }
 
 static bool is_still_read(const FoldPlan *plan, uint32_t index, const Operand *operand) {

@@ -267,8 +267,8 @@ static bool runs_off_the_end(const Function *function) {
 Term append_folded_body(Site *site, const FoldPlan *plan) {
     Editor *editor = &site->editor;
     const Function *function = site->function;
-    BodyWriter writer = {editor, site->draft, function, plan, fresh_name(editor, "%S_"),
-                         fresh_name(editor, "$S_")};
+    BodyWriter writer = {
+        editor, site->draft, function, plan, fresh_name(editor, "%S_"), fresh_name(editor, "$S_")};
     uint32_t brace = function->scopes.items[0].span.end - 1;
     Point end = point_before_text(editor, (Span){brace, brace});
     Term start = label_term(fresh_name(editor, BODY_LABEL));

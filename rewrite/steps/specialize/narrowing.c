@@ -16,7 +16,8 @@ static bool reads_counter(const Ranges *ranges, uint32_t instruction) {
     Facts *facts = ranges->facts;
     OPERANDS_OF (operand, instruction_at(facts, instruction)) {
         uint32_t web = web_read(facts_webs(facts), instruction, operand);
-        if (web != NONE && loop_around(facts, instruction) != NONE && sole_writer(facts, web) == NONE)
+        if (web != NONE && loop_around(facts, instruction) != NONE &&
+            sole_writer(facts, web) == NONE)
             return true;
     }
     return false;
@@ -33,7 +34,8 @@ static Type narrow_type(const Ranges *ranges, uint32_t index) {
     if (opcode->op == OP_SHL)
         return is_known(b) && b.low < 31 ? type_for(a, a) : UNTYPED;
     // Extension keeps the order of signed numbers, also where they are compared as unsigned.
-    if (opcode->op == OP_SETP && !sources.at[3].bits && slice_ends_with(slice_of(opcode->text), "64"))
+    if (opcode->op == OP_SETP && !sources.at[3].bits &&
+        slice_ends_with(slice_of(opcode->text), "64"))
         return type_for(a, b).kind == TYPE_SIGNED ? (Type){opcode->type.kind, 32} : type_for(a, b);
     return UNTYPED;
 }
@@ -54,12 +56,14 @@ void build_narrowed(Builder out, const Ranges *ranges, uint32_t instruction, con
     const Opcode *opcode = instruction_at(ranges->facts, instruction)->opcode;
     Type type = narrow_type(ranges, instruction);
     Sources sources = sources_of(ranges, instruction);
-    Term a = low_half(out, operands[1], sources.at[1]), b = low_half(out, operands[2], sources.at[2]);
+    Term a = low_half(out, operands[1], sources.at[1]),
+         b = low_half(out, operands[2], sources.at[2]);
     Slice untyped = {opcode->text, (size_t)(strrchr(opcode->text, '.') - opcode->text)};
     if (opcode->op == OP_SETP)
         build(out, slice_copy(out.editor->arena, untyped), type, operands[0], a, b);
     else if (opcode->op == OP_MAD)
         build(out, "mad.wide", type, operands[0], a, b, operands[3]);
     else
-        build(out, "mul.wide", type, operands[0], a, opcode->op == OP_SHL ? immediate(1 << b.value) : b);
+        build(out, "mul.wide", type, operands[0], a,
+              opcode->op == OP_SHL ? immediate(1 << b.value) : b);
 }

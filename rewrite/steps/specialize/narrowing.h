@@ -1,5 +1,5 @@
-// 64-bit index arithmetic on numbers that are known to fit 32 bits. A 64-bit multiply takes three or
-// four machine instructions, and a shift or a comparison two.
+// 64-bit index arithmetic on numbers that are known to fit 32 bits. A 64-bit multiply takes three
+// or four machine instructions, and a shift or a comparison two.
 #pragma once
 
 #include "rewrite/builder.h"

@@ -241,8 +241,9 @@ void propose_specialize(Proposer *proposer) {
     give_sizes(gridless.grid, launch->grid, false);
     FoldPlan plain = plan_folds(facts, &none), whole = plan_folds(facts, &givens),
              for_any_grid = plan_folds(facts, &gridless);
-    bool grid_pays =
-        work_left(&whole) < work_left(&for_any_grid) || whole.narrowed > for_any_grid.narrowed || whole.constants > for_any_grid.constants;
+    bool grid_pays = work_left(&whole) < work_left(&for_any_grid) ||
+                     whole.narrowed > for_any_grid.narrowed ||
+                     whole.constants > for_any_grid.constants;
     if (grid_pays)
         propose_plan(proposer, &whole, &givens, work_left(&plain), 1);
     else

@@ -52,7 +52,8 @@ static bool soon_goes_otherwise(const Ranges *ranges, uint32_t branch) {
     uint32_t bound = is_known(sources.at[2]) ? 2 : 1;
     const Operand *counter = operand_at(instruction_at(facts, test), 3 - bound);
     return is_known(sources.at[bound]) &&
-           soon_reaches(ranges, web_read(facts_webs(facts), test, counter), size_of(sources.at[bound]));
+           soon_reaches(ranges, web_read(facts_webs(facts), test, counter),
+                        size_of(sources.at[bound]));
 }
 
 bool is_short_loop(const Ranges *ranges, uint32_t loop) {
