@@ -125,6 +125,20 @@ mov.u32 %r3, %tid.x; rem.u32 %r4, %r3, %r2; mad.wide.u32 %rd3, %r4, 4, %rd1; st.
     same "$(second_body | grep -c 'rem\.')" 0
 }
 
+# bats test_tags=slow
+@test "each body's arithmetic is checked on its own" {
+    # The first body shows the logarithm, and must not speak for the second, where it is of a constant.
+    kernel k.ptx <<<'ld.global.f32 %f1, [%rd1]; setp.eq.u32 %p1, %r1, 0; @%p1 bra given; mov.f32 %f1, 3.0;
+given: lg2.approx.ftz.f32 %f2, %f1; st.global.f32 [%rd1], %f2;'
+    refused "lg2.approx.ftz.f32" k.ptx 'specialize 3=1'
+    applied k.ptx 'specialize 3=0'
+    # A loop that ptxas now unrolls whole keeps its fused sums.
+    kernel k.ptx <<<'ld.global.v2.f32 {%f1, %f2}, [%rd1]; mov.u32 %r2, 0;
+again: mul.f32 %f3, %f1, %f2; add.f32 %f1, %f3, %f2; ex2.approx.ftz.f32 %f1, %f1;
+add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; st.global.f32 [%rd1], %f1;'
+    applied k.ptx 'specialize 3=5'
+}
+
 # proposed PROGRAM-WORD... prints the `specialize` step that tune tries. The third argument is `ints`.
 proposed() {
     ptxlive tune --budget 600 --json -- program "$@" >out.json 2>said

@@ -261,15 +261,10 @@ Treatments read_treatments(Arena *arena, ModuleVersion *version, const ObjectCod
         reading.loop_copies = none_array(&scratch, facts_loops(facts)->list.count);
         IdVec bodies = added_bodies(&scratch, &version->lineage.draft, facts->function);
         for (uint32_t i = 0; i < facts->function->code.count; i++) {
-            LeewayKind kind = leeway_kind(opcode_at(&reading, i));
-            if (kind == LEEWAY_NONE || !is_reachable(facts, i))
+            if (leeway_kind(opcode_at(&reading, i)) == LEEWAY_NONE || !is_reachable(facts, i))
                 continue;
             Treatment copy = treat(&reading, i);
             copy.origin = version_origin(version, instruction_at(facts, i));
-            // ptxas may share one between the bodies, or find it dead in one.
-            if (bodies.count && kind == LEEWAY_APPROXIMATION && !copy.choice &&
-                !copy.may_hide_copies)
-                continue;
             add_copy(arena, &treatments, copy, FIRST_WHERE(k, bodies.count, bodies.items[k] > i));
         }
     }

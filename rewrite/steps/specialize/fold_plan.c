@@ -101,9 +101,7 @@ static bool needs_unknown_sources(const FoldPlan *plan, uint32_t index) {
             register_declaration(function, operand->id)->type.kind == TYPE_FLOAT)
             return true;
     return opcode->type.kind == TYPE_FLOAT || opcode->source_type.kind == TYPE_FLOAT ||
-           ((opcode->op == OP_DIV || opcode->op == OP_REM) &&
-            plan->folds[index].kind == FOLD_KEEP &&
-            is_known(division_at(&plan->ranges, index).divisor));
+           ((opcode->op == OP_DIV || opcode->op == OP_REM) && plan->folds[index].kind == FOLD_KEEP);
 }
 
 // Whether ptxas could work it out if its sources were literals.

@@ -253,8 +253,7 @@ static void declare_registers(const BodyWriter *writer) {
         const char *count = declaration->is_range
                                 ? format_string(writer->editor->arena, "<%u>", declaration->count)
                                 : "";
-        emit_declaration(writer->editor, "%.*s %s%s;",
-                         SLICE_ARG(slice_trim(function_text(function, type))),
+        emit_declaration(writer->editor, "%.*s%s%s;", SLICE_ARG(function_text(function, type)),
                          renamed(writer, declaration->name), count);
     }
 }
