@@ -3,7 +3,7 @@
 #include "analysis/footprint.h"
 #include "rewrite/steps/coarsen/lockstep_limits.h"
 
-enum { MOST_INSTRUCTIONS = 12000, LONG_REGION = 48 };
+enum { MOST_INSTRUCTIONS = 12000, SHORT_REGION = 12, LONG_REGION = 48 };
 
 typedef struct {
     LockstepPlan plan;
@@ -59,18 +59,21 @@ static Variation variation_of(const Planner *planner, uint32_t index) {
 
 typedef struct {
     uint32_t size, deeds;
-    bool has_loads, has_own_memory;
+    bool has_loads, has_stores, has_own_memory, has_loop;
 } RegionSurvey;
 
 static RegionSurvey survey_region(const Planner *planner, uint32_t branch) {
     const SparseSet *region = region_of(planner->plan.branches, branch);
+    const Loops *loops = facts_loops(planner->facts);
     RegionSurvey survey = {.deeds = deeds_in(planner->plan.branches, region)};
     EACH_ID (block, *region) {
         Block span = planner->facts->cfg.blocks[block];
         survey.size += span.end - span.first;
+        survey.has_loop |= block == branch || loops->innermost[block] != loops->innermost[branch];
         for (uint32_t i = span.first; i < span.end; i++) {
             const Opcode *opcode = instruction_at(planner->facts, i)->opcode;
             survey.has_own_memory |= opcode->space == SPACE_LOCAL || opcode->op == OP_CALL;
+            survey.has_stores |= opcode->traits & STORES;
             survey.has_loads |= opcode->traits & LOADS && opcode->space != SPACE_PARAM;
         }
     }
@@ -97,6 +100,9 @@ static Fork choose_fork(const Planner *planner, uint32_t branch, Variation varia
         !(is_collective && planner->is_enclosed[branch]) &&
         (region.size > LONG_REGION || only_ends(planner, branches->meeting[branch])))
         return FORK_RESTART;
+    // ptxas guards the instructions of such a region, and then overlaps the turns' loads itself.
+    if (region.size <= SHORT_REGION && !region.has_stores && !region.has_loop)
+        return FORK_ALWAYS;
     return region.has_loads && !region.has_own_memory ? FORK_WHILE_AGREED : FORK_ALWAYS;
 }
 
