@@ -118,8 +118,7 @@ void settle_check(Trials *trials, uint32_t index, const CandidateBuild *build) {
     uint64_t timed_code = candidate->variant->fingerprint;
     candidate->is_being_checked = false;
     candidate->check_seconds = build->seconds;
-    follow(&trials->check_seconds, build->seconds);
-    trials->check_seconds = fmax(trials->check_seconds, 0.75 * build->seconds);
+    follow(&trials->builds_in_a_check, build->seconds / candidate->build_seconds);
     take_variant(trials, index, build);
     if (!variant_is_ok(build->variant))
         refuse_twins(trials, timed_code, candidate);
@@ -131,13 +130,13 @@ void settle_check(Trials *trials, uint32_t index, const CandidateBuild *build) {
 
 const Candidate *try_starting_point(Trials *trials) {
     enum { VARIANTS_TO_AFFORD = 150, BUILDS_IN_A_CHECK = 4 };
-    const double to_start_nvdisasm = 0.3;
+    const double to_start_nvdisasm = 0.15;
     Arena *arena = arena_of(trials);
     Candidate *start = candidate_new(arena, &trials->terms, NULL, (Recipe){{0}});
     CandidateBuild build = plan_build(arena, &trials->terms, start, true);
     build_candidate(arena, &trials->terms, &build);
     trials->build_seconds = build.seconds;
-    trials->check_seconds = BUILDS_IN_A_CHECK * build.seconds + to_start_nvdisasm;
+    trials->builds_in_a_check = BUILDS_IN_A_CHECK + to_start_nvdisasm / build.seconds;
     trials->screener = (Screener){
         trials->replayer, .allowance = (trials->deadline - trials->start) / VARIANTS_TO_AFFORD};
     trials->search = (RecipeSearch){.arena = arena};

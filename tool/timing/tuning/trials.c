@@ -37,9 +37,15 @@ static void give_task(Trials *trials, Task task) {
     workshop_give(&trials->workshop, arena_copy(arena_of(trials), &task, sizeof task));
 }
 
-// What is timed after this could no longer be checked.
-static double last_call(const Trials *trials) {
-    return fmax(trials->deadline - trials->check_seconds, (trials->start + trials->deadline) / 2);
+static double seconds_to_check(const Trials *trials, uint32_t index) {
+    return trials->builds_in_a_check * trials->candidates.items[index]->build_seconds;
+}
+
+// A variant like the leader that is timed after this could no longer be checked.
+static double last_call(Trials *trials) {
+    IdVec leaders = search_leaders(&trials->search);
+    return trials->deadline - fmin(seconds_to_check(trials, leaders.count ? leaders.items[0] : 0),
+                                   (trials->deadline - trials->start) / 3);
 }
 
 // Now and then ptxas takes very long over one variant.
@@ -84,10 +90,8 @@ static double gain_from_checking(const Trials *trials, uint32_t index) {
     return trials->search.trials.items[index].speedup / assured_speedup(trials) - 1;
 }
 
-// What takes longer to build takes longer to check.
 static bool has_time_to_check(const Trials *trials, uint32_t index) {
-    double size = trials->candidates.items[index]->build_seconds / trials->build_seconds;
-    return seconds_now() + trials->check_seconds * fmax(size, 0.75) <
+    return seconds_now() + seconds_to_check(trials, index) <
            trials->deadline + (trials->deadline - trials->start) / 20;
 }
 

@@ -19,9 +19,10 @@ typedef struct {
     IdVec building, ready; // trials
     uint32_t checks_out;
     VEC(Screening) screenings;
-    NumberMap screened;                  // by machine code: its place among those
-    double build_seconds, check_seconds; // that one takes, lately
-    uint32_t failures;                   // faults and hangs
+    NumberMap screened;       // by machine code: its place among those
+    double build_seconds;     // that one takes, lately
+    double builds_in_a_check; // likewise: how many times as long that takes
+    uint32_t failures;        // faults and hangs
     SearchSummary summary;
 } Trials;
 
