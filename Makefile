@@ -40,7 +40,7 @@ FOLDERS := support support/words ptx lexer parser analysis/flow analysis/values 
            tool/blame tool/arithmetic tool/guards tool/linking tool/measure tool/disassembly tool/peak tool/advice \
            tool/explain tool/matching tool/compare/code tool/compare/verdict tool/compare tool/apply \
            $(INJECT_FOLDERS) tool/timing/jit tool/timing/program tool/timing/swap/image tool/timing/swap \
-           tool/timing/run tool/timing/launches tool/timing tool/timing/tuning tool/views \
+           tool/timing/run tool/timing/launches tool/timing tool/timing/search tool/timing/tuning tool/views \
            tool/views/annotate tool/views/compare tool/views/explain tool/views/markdown tool/views/page \
            $(CLI_FOLDERS)
 GENERATED := $(BUILD)/lexer/scanner.o $(BUILD)/parser/grammar.o

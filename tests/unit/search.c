@@ -1,5 +1,5 @@
 // The order in which `tune` tries recipes, on invented landscapes.
-#include "tool/timing/tuning/search.h"
+#include "tool/timing/search/search.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

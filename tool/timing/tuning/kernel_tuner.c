@@ -5,7 +5,6 @@
 #include "tool/guards/checked_rewrite.h"
 #include "tool/inputs/metadata.h"
 #include "tool/timing/rounds.h"
-#include "tool/timing/tuning/launch_search.h"
 #include "tool/timing/tuning/whole_module.h"
 
 static bool fail_tuning(Diagnostics *errors, const char *what, const char *why) {
@@ -32,9 +31,9 @@ static bool check_given_steps(const KernelTuner *tuner) {
                                   dynamic_shared_of(&session->settings, subject->input)};
     VEC_PUSH(session->arena, &options.kernels, subject->kernel->name);
     bool are_sound =
-        rewrite_and_check(session->arena, &baseline, &tuner->given, &options, tuner->errors)
+        rewrite_and_check(session->arena, &baseline, &tuner->terms.given, &options, tuner->errors)
             .rewrite.succeeded;
-    if (are_sound && !baseline.nvdisasm && !allows_any_fusion(&tuner->given)) {
+    if (are_sound && !baseline.nvdisasm && !allows_any_fusion(&tuner->terms.given)) {
         Draft unchanged = draft_of_original(subject->file);
         ArithmeticJob job = {
             .baseline = &baseline, .draft = &unchanged, .changed_kernel = subject->kernel->name};
@@ -50,7 +49,7 @@ static bool check_given_bounds(const KernelTuner *tuner) {
     Session *session = tuner->kernel.session;
     Arena *arena = session->arena;
     Launches all = tuner->kernel.launches;
-    uint32_t bound = given_block(&tuner->given);
+    uint32_t bound = given_block(&tuner->terms.given);
     int64_t dynamic = session->settings.dynamic_shared;
     if (bound && bound < all.largest_block)
         return fail_tuning(
@@ -61,6 +60,10 @@ static bool check_given_bounds(const KernelTuner *tuner) {
             tuner->errors, "the given dynamic shared memory is too little",
             format_string(arena, "the program launches with %u bytes", all.largest_dynamic_shared));
     return true;
+}
+
+static void search_here(KernelTuner *tuner, Replayer *replayer) {
+    tuner->finalists = search_at_launch(&tuner->terms, replayer, &tuner->report);
 }
 
 static void time_finalists_here(KernelTuner *tuner, Replayer *replayer) {
@@ -120,7 +123,7 @@ void tuner_visit(KernelTuner *tuner, Stop *stop) {
     Replayer replayer;
     if (replayer_begin(&replayer, kernel, stop, is_first ? tuner->errors : &lesser) &&
         is_known_gpu(&replayer) && prepare_own_kernel(&replayer))
-        is_first ? search_at_launch(tuner, &replayer) : time_finalists_here(tuner, &replayer);
+        is_first ? search_here(tuner, &replayer) : time_finalists_here(tuner, &replayer);
     diagnostics_merge_as_warnings(session->diagnostics, &lesser);
     replayer_finish(&replayer);
     for (uint32_t i = 1; is_first && i < kernel->stops.count; i++) {

@@ -2,16 +2,13 @@
 // the finalists are then timed at the others.
 #pragma once
 
-#include "tool/timing/tuning/candidate.h"
+#include "tool/timing/tuning/launch_search.h"
 
 typedef struct {
     // The caller sets these.
     TimedKernel kernel;
-    Script given;        // the user's steps
+    SearchTerms terms;   // the budget is needed only at its first stop
     Diagnostics *errors; // for what keeps it from being tuned
-    bool may_bound;      // steps may tie it to the program's blocks
-    bool shares_budget; // with weightier kernels, so it gives up early where little is to be gained
-    double budget;      // in seconds; needed only at its first stop
 
     Candidates finalists;
     TimingReport report;

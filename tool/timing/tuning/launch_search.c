@@ -4,17 +4,18 @@
 #include "tool/measure/isolate.h"
 #include "tool/timing/launches/steady.h"
 #include "tool/timing/rounds.h"
+#include "tool/timing/search/scheduler.h"
+#include "tool/timing/search/settling.h"
 #include "tool/timing/tuning/limits.h"
-#include "tool/timing/tuning/settling.h"
 
 #include <math.h>
 
 // Under -rdc the link needs all of the object.
-static KernelTrial kernel_alone(const KernelTuner *tuner, const Replayer *replayer) {
-    Session *session = tuner->kernel.session;
-    const TimingSubject *subject = tuner->kernel.subject;
+static KernelTrial kernel_alone(const SearchTerms *asked, const Replayer *replayer) {
+    Session *session = replayer->kernel->session;
+    const TimingSubject *subject = replayer->kernel->subject;
     const PtxFile *alone =
-        script_has_place(&tuner->given, PLACE_LINE) || subject->link
+        script_has_place(&asked->given, PLACE_LINE) || subject->link
             ? NULL
             : isolate_kernel(session->arena, subject->file, &subject->graph, subject->kernel);
     return plain_trial(session, subject, alone ? alone : subject->file, replayer->facts.arch);
@@ -22,15 +23,15 @@ static KernelTrial kernel_alone(const KernelTuner *tuner, const Replayer *replay
 
 // A kernel whose address is taken may be launched from the GPU, where no one sees its blocks. A
 // cooperative launch needs all its blocks resident, and its grid was sized for the original.
-static CandidateTerms terms_for(const KernelTuner *tuner, const Replayer *replayer) {
-    const Function *kernel = tuner->kernel.subject->kernel;
-    CandidateTerms terms = {tuner->kernel.subject,
-                            &tuner->given,
-                            kernel_alone(tuner, replayer),
+static CandidateTerms terms_for(const SearchTerms *asked, const Replayer *replayer) {
+    const Function *kernel = replayer->kernel->subject->kernel;
+    CandidateTerms terms = {replayer->kernel->subject,
+                            &asked->given,
+                            kernel_alone(asked, replayer),
                             gpu_find(replayer->facts.arch),
-                            tuner->kernel.launches,
+                            replayer->kernel->launches,
                             .may_bound =
-                                tuner->may_bound &&
+                                asked->may_bound &&
                                 !kernel->module->symbols.items[kernel->symbol].address_taken,
                             .own_registers = replayer->own->report.registers};
     terms.least_blocks =
@@ -96,14 +97,14 @@ static double seconds_for_finalists(double budget, double run_seconds) {
     return fmax(usual, fmin(FEW_RUNS * run_seconds, budget / 5));
 }
 
-void search_at_launch(KernelTuner *tuner, Replayer *replayer) {
+Candidates search_at_launch(const SearchTerms *asked, Replayer *replayer, TimingReport *report) {
     const double share_at_limit = 0.5;
     Arena *arena = replayer->session->arena;
-    TimingReport *report = &tuner->report;
+    Candidates chosen = {0};
     Trials trials = {replayer, .start = seconds_now()};
     PlainLimit limit = plain_limit(arena, replayer);
     double budget =
-        tuner->budget * (limit.leaves_little && tuner->shares_budget ? share_at_limit : 1);
+        asked->budget * (limit.leaves_little && asked->shares_budget ? share_at_limit : 1);
     double run_seconds = seconds_per_run(replayer);
     double final_seconds = seconds_for_finalists(budget, run_seconds);
     uint32_t finalists = finalists_within(final_seconds, run_seconds);
@@ -111,21 +112,22 @@ void search_at_launch(KernelTuner *tuner, Replayer *replayer) {
     report->limit = limit.text;
 
     Baseline baseline;
-    trials.terms = terms_for(tuner, replayer);
+    trials.terms = terms_for(asked, replayer);
     trial_baseline(&baseline, arena, &trials.terms.plain);
     trials.terms.plain.baseline = &baseline;
     report->reassembly = trial_reassembly(arena, &trials.terms.plain);
     const TimedVariant *start = try_starting_point(&trials)->variant;
     if (can_start_from(&trials, &start->report)) {
         Moves moves =
-            moves_for(proposer_for(&trials, &start->report), &tuner->given, trials.terms.may_bound);
+            moves_for(proposer_for(&trials, &start->report), &asked->given, trials.terms.may_bound);
         run_trials(&trials, &moves, needs_advice(&trials.terms, start), finalists);
-        if (time_finalists(&trials, finalists, final_seconds, &tuner->finalists)) {
-            Variants variants = variants_of(arena, &tuner->finalists);
+        if (time_finalists(&trials, finalists, final_seconds, &chosen)) {
+            Variants variants = variants_of(arena, &chosen);
             add_source_changes(arena, &trials.terms, &variants, report);
             add_timing(replayer, &variants, report);
         }
     }
     baseline_free(&baseline);
     report->search = sum_up_trials(&trials);
+    return chosen;
 }

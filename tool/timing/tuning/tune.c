@@ -39,7 +39,7 @@ static bool plan_for_input(void *context, const Script *script, SwapPlan *plan) 
     const TimedKernel *kernel = &tuner->kernel;
     Arena *arena = kernel->session->arena;
     plan->needs_no_fallback = true;
-    if (!script_has_place(&tuner->given, PLACE_LINE) && is_programs_own_ptx(kernel))
+    if (!script_has_place(&tuner->terms.given, PLACE_LINE) && is_programs_own_ptx(kernel))
         return true;
     const char *path =
         write_rewritten(kernel, &variant_of(&tuner->report, tuner->report.best)->steps);
@@ -66,8 +66,10 @@ bool tune(Session *session, const TimingJob *job, const Script *given, double bu
           TimingReport *report) {
     Workload workload;
     Tour tour = {&workload, .peer = -1};
-    KernelTuner tuner = {
-        .given = *given, .errors = session->diagnostics, .may_bound = true, .budget = budget};
+    KernelTuner tuner = {.terms.given = *given,
+                         .errors = session->diagnostics,
+                         .terms.may_bound = true,
+                         .terms.budget = budget};
     bool is_tuned = workload_open(&workload, session, "tune", &job->program) &&
                     find_kernel_of_inputs(&tuner.kernel, job, &tour) && tuner_start(&tuner);
     for (Stop *stop; is_tuned && (stop = tour_next(&tour));)

@@ -73,9 +73,9 @@ static const char *enter(ProgramTuner *program, const ProfiledKernel *profiled,
     KernelTuner *tuner = &contender->tuner;
     *contender = (Contender){
         .errors = {.arena = arena}, .row = program->tuning->kernels.count, .is_waiting = true};
-    *tuner = (KernelTuner){.given = steps_for(arena, program->given, source->kernel),
+    *tuner = (KernelTuner){.terms.given = steps_for(arena, program->given, source->kernel),
                            .errors = &contender->errors,
-                           .may_bound = !source->is_launched_by_kernel};
+                           .terms.may_bound = !source->is_launched_by_kernel};
     const char *obstacle =
         take_program_kernel(&tuner->kernel, program->job, &program->tour, profiled, source);
     if (obstacle)
@@ -188,9 +188,9 @@ static void visit(ProgramTuner *program, Stop *stop) {
     Contender *contender = stop->owner; // Its tuner comes first in it.
     KernelTuner *tuner = &contender->tuner;
     bool is_search = contender->is_waiting;
-    tuner->shares_budget = contender != program->contenders.items[0];
+    tuner->terms.shares_budget = contender != program->contenders.items[0];
     if (is_search)
-        tuner->budget = budget_for(program, contender);
+        tuner->terms.budget = budget_for(program, contender);
     tuner_visit(tuner, stop);
     contender->is_waiting = false;
     if (is_search && tuner->report.search)

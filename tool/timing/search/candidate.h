@@ -6,8 +6,8 @@
 #pragma once
 
 #include "rewrite/script.h"
-#include "tool/timing/tuning/forecast.h"
-#include "tool/timing/tuning/screening.h"
+#include "tool/timing/search/forecast.h"
+#include "tool/timing/search/screening.h"
 
 // What all candidates of one search share. It does not change while they are built.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/candidate.h"
+#include "tool/timing/search/candidate.h"
 
 #include "analysis/estimate/occupancy.h"
 #include "analysis/roles/role_plan.h"

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/screening.h"
+#include "tool/timing/search/screening.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,9 @@
-// The search at one launch, within a budget: variants are built on all cores while the GPU times
-// those that are ready.
+// The state of the search at one launch.
 #pragma once
 
-#include "tool/timing/tuning/candidate.h"
-#include "tool/timing/tuning/search.h"
-#include "tool/timing/tuning/workshop.h"
+#include "tool/timing/search/candidate.h"
+#include "tool/timing/search/search.h"
+#include "tool/timing/search/workshop.h"
 
 typedef struct {
     // The caller sets these.
@@ -25,6 +24,3 @@ typedef struct {
     uint32_t failures;        // faults and hangs
     SearchSummary summary;
 } Trials;
-
-// Searches from the starting point, and checks those that may be among so many finalists.
-void run_trials(Trials *trials, const Moves *moves, bool takes_advice, uint32_t finalists);

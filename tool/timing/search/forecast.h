@@ -1,7 +1,7 @@
 // What the trials so far say of each move. Gains are logarithms of speed-ups, so they add up.
 #pragma once
 
-#include "tool/timing/tuning/moves.h"
+#include "tool/timing/search/moves.h"
 
 static const double NOISE = 0.01; // a lesser gain is none
 

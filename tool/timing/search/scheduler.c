@@ -1,8 +1,8 @@
-#include "tool/timing/tuning/trials.h"
+#include "tool/timing/search/scheduler.h"
 
-#include "tool/timing/tuning/advised.h"
-#include "tool/timing/tuning/finalists.h"
-#include "tool/timing/tuning/settling.h"
+#include "tool/timing/search/advised.h"
+#include "tool/timing/search/finalists.h"
+#include "tool/timing/search/settling.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,13 +17,13 @@ typedef struct {
     uint32_t trial; // NONE if it is to get the advice
     CandidateBuild build;
     Moves moves; // which the advice adds to
-} Task;
+} SearchTask;
 
 static void do_task(Errand *errand) {
-    Task *task = (Task *)errand;
+    SearchTask *task = (SearchTask *)errand;
     if (task->trial == NONE)
         add_advised_recipes(&task->arena, task->terms, task->build.deadline, &task->moves);
-    else if (!task->build.deadline || seconds_now() < task->build.deadline)
+    else if (task->build.deadline == 0 || seconds_now() < task->build.deadline)
         build_candidate(&task->arena, task->terms, &task->build);
 }
 
@@ -31,7 +31,7 @@ static Arena *arena_of(const Trials *trials) {
     return trials->replayer->session->arena;
 }
 
-static void give_task(Trials *trials, Task task) {
+static void give_task(Trials *trials, SearchTask task) {
     task.errand.work = do_task;
     task.terms = &trials->terms;
     workshop_give(&trials->workshop, arena_copy(arena_of(trials), &task, sizeof task));
@@ -56,9 +56,9 @@ static void order_build(Trials *trials, uint32_t index) {
                                          trials->search.trials.items[index].recipe);
     VEC_PUSH(arena, &trials->candidates, candidate);
     VEC_PUSH(arena, &trials->building, index);
-    Task task = {.trial = index,
-                 .build = plan_build(arena, &trials->terms, candidate,
-                                     search_doubts(&trials->search, index))};
+    SearchTask task = {.trial = index,
+                       .build = plan_build(arena, &trials->terms, candidate,
+                                           search_doubts(&trials->search, index))};
     double patience = fmax(PATIENCE * trials->candidates.items[0]->build_seconds,
                            (trials->deadline - trials->start) / 2);
     task.build.deadline = fmin(last_call(trials), seconds_now() + patience);
@@ -72,9 +72,9 @@ static void order_check(Trials *trials, uint32_t index) {
     candidate->is_being_checked = true;
     trials->checks_out++;
     give_task(trials,
-              (Task){.errand.is_urgent = true,
-                     .trial = index,
-                     .build = plan_build(arena_of(trials), &trials->terms, candidate, true)});
+              (SearchTask){.errand.is_urgent = true,
+                           .trial = index,
+                           .build = plan_build(arena_of(trials), &trials->terms, candidate, true)});
 }
 
 // Of the fastest that has passed its check.
@@ -143,11 +143,11 @@ static double least_worth_building(Trials *trials) {
     if (trials->ready.count < plenty)
         return -INFINITY;
     Arena scratch = {0};
-    VEC(double) priorities = {0};
-    EACH_ID (index, trials->ready)
-        VEC_PUSH(&scratch, &priorities, priority_when_built(trials, index));
-    VEC_SORT(&priorities, compare_priorities);
-    double least = priorities.items[plenty - 1];
+    double *priorities = ARENA_ARRAY(&scratch, double, trials->ready.count);
+    for (uint32_t i = 0; i < trials->ready.count; i++)
+        priorities[i] = priority_when_built(trials, trials->ready.items[i]);
+    qsort(priorities, trials->ready.count, sizeof *priorities, compare_priorities);
+    double least = priorities[plenty - 1];
     arena_free(&scratch);
     return least;
 }
@@ -163,7 +163,7 @@ static void order_builds(Trials *trials) {
         order_build(trials, index);
 }
 
-static void take_result(Trials *trials, Task *task) {
+static void take_result(Trials *trials, SearchTask *task) {
     if (task->trial == NONE) {
         trials->search.moves = &task->moves;
         trials->search.is_current = false;
@@ -185,7 +185,7 @@ static void take_results(Trials *trials, double seconds) {
     Errand *errand = workshop_take(&trials->workshop, seconds);
     trials->summary.waiting_seconds += seconds_now() - start;
     for (; errand; errand = workshop_take(&trials->workshop, 0))
-        take_result(trials, (Task *)errand);
+        take_result(trials, (SearchTask *)errand);
 }
 
 static bool may_go_on(const Trials *trials) {
@@ -260,9 +260,9 @@ static void lead_search(void *context) {
     Trials *trials = order->trials;
     double left = last_call(trials) - seconds_now();
     if (order->takes_advice && left > 0)
-        give_task(trials, (Task){.trial = NONE,
-                                 .build.deadline = seconds_now() + share_of_advice * left,
-                                 .moves = *trials->search.moves});
+        give_task(trials, (SearchTask){.trial = NONE,
+                                       .build.deadline = seconds_now() + share_of_advice * left,
+                                       .moves = *trials->search.moves});
     search_until_last_call(trials);
     trials->summary.ran_out = may_go_on(trials) && (trials->building.count || trials->ready.count ||
                                                     search_has_more(&trials->search));

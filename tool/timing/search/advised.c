@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/advised.h"
+#include "tool/timing/search/advised.h"
 
 #include "tool/advice/exploration.h"
 #include "tool/advice/front.h"

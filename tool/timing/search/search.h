@@ -7,7 +7,7 @@
 // family is a base too, for the moves that suit it.
 #pragma once
 
-#include "tool/timing/tuning/forecast.h"
+#include "tool/timing/search/forecast.h"
 
 // Initialise with {arena, moves}. More moves may be appended between calls.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/workshop.h"
+#include "tool/timing/search/workshop.h"
 
 #include "support/pool.h"
 

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/finalists.h"
+#include "tool/timing/search/finalists.h"
 
 #include "tool/timing/rounds.h"
 
@@ -14,26 +14,27 @@ typedef struct {
     uint32_t index;
     double worth;
     const Candidate *candidate;
-} Ranked;
+} RankedTrial;
 
-typedef VEC(Ranked) Ranking;
+typedef VEC(RankedTrial) RankedTrials;
 
 static int compare_ranked(const void *a, const void *b) {
-    const Ranked *first = a, *second = b;
+    const RankedTrial *first = a, *second = b;
     return first->worth != second->worth ? ORDER(second->worth, first->worth)
                                          : ORDER(first->index, second->index);
 }
 
-static Ranking rank_trials(Arena *arena, Trials *trials, bool must_be_checked) {
-    Ranking ranking = {0};
-    for (uint32_t i = 0; i < trials->candidates.count; i++) {
-        const Trial *trial = &trials->search.trials.items[i];
-        if (trial->outcome == TRIAL_TIMED && !search_doubts(&trials->search, i) &&
-            (trial->check == CHECK_PASSED || !must_be_checked))
+// The first trial, which does nothing, is always among them.
+static RankedTrials rank_trials(Arena *arena, Trials *trials, bool must_be_checked) {
+    const Trial *all = trials->search.trials.items;
+    RankedTrials ranking = {0};
+    VEC_PUSH(arena, &ranking, (RankedTrial){0, all[0].speedup, trials->candidates.items[0]});
+    for (uint32_t i = 1; i < trials->candidates.count; i++)
+        if (all[i].outcome == TRIAL_TIMED && !search_doubts(&trials->search, i) &&
+            (all[i].check == CHECK_PASSED || !must_be_checked))
             VEC_PUSH(arena, &ranking,
-                     (Ranked){i, trial->speedup * (1 - recipe_cost(trial->recipe)),
-                              trials->candidates.items[i]});
-    }
+                     (RankedTrial){i, all[i].speedup * (1 - recipe_cost(all[i].recipe)),
+                                   trials->candidates.items[i]});
     VEC_SORT(&ranking, compare_ranked);
     return ranking;
 }
@@ -50,7 +51,8 @@ static bool has_flags_only(const Candidate *candidate) {
     return candidate->is_flags_only;
 }
 
-static const Ranked *first_that(const Ranking *ranking, bool (*holds)(const Candidate *)) {
+static const RankedTrial *first_that(const RankedTrials *ranking,
+                                     bool (*holds)(const Candidate *)) {
     VEC_EACH (each, ranking)
         if (holds(each->candidate))
             return each;
@@ -58,9 +60,9 @@ static const Ranked *first_that(const Ranking *ranking, bool (*holds)(const Cand
 }
 
 // Noise may have put it behind.
-static const Ranked *simplest_near_lead(const Ranking *ranking) {
+static const RankedTrial *simplest_near_lead(const RankedTrials *ranking) {
     const double nearly = 0.97;
-    const Ranked *simplest = ranking->items;
+    const RankedTrial *simplest = ranking->items;
     VEC_EACH (each, ranking)
         if (each->worth >= nearly * ranking->items[0].worth &&
             each->candidate->moves.count < simplest->candidate->moves.count)
@@ -69,7 +71,8 @@ static const Ranked *simplest_near_lead(const Ranking *ranking) {
 }
 
 // One with the machine code of another adds nothing, unless it can stand in where that cannot.
-static void add_if_new(Arena *arena, Ranking *chosen, const Ranked *ranked, bool stands_in) {
+static void add_if_new(Arena *arena, RankedTrials *chosen, const RankedTrial *ranked,
+                       bool stands_in) {
     VEC_EACH (each, chosen)
         if (each->index == ranked->index ||
             (!stands_in &&
@@ -83,10 +86,10 @@ IdVec choose_finalists(Arena *arena, Trials *trials, uint32_t most, bool must_be
     static bool (*const stand_ins[])(const Candidate *) = {has_no_option, has_no_hint,
                                                            has_flags_only};
     const double gain = 1.01, nearly = 0.95;
-    Ranking ranking = rank_trials(arena, trials, must_be_checked), chosen = {0};
+    RankedTrials ranking = rank_trials(arena, trials, must_be_checked), chosen = {0};
     add_if_new(arena, &chosen, ranking.items, true);
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
-        const Ranked *best = first_that(&ranking, stand_ins[i]);
+        const RankedTrial *best = first_that(&ranking, stand_ins[i]);
         if (best && (best->worth > gain || chosen.count < most))
             add_if_new(arena, &chosen, best, true);
     }

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/search.h"
+#include "tool/timing/search/search.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/settling.h"
+#include "tool/timing/search/settling.h"
 
 #include "tool/timing/rounds.h"
 

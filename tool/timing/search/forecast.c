@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/forecast.h"
+#include "tool/timing/search/forecast.h"
 
 #include <math.h>
 
@@ -48,9 +48,9 @@ typedef struct {
     uint8_t members[MOST_MOVES];
     uint32_t count;
     uint32_t letdowns; // moves of its slot that were timed and gained nothing
-} Family;
+} MoveFamily;
 
-static uint32_t head_of(const Family *family) {
+static uint32_t head_of(const MoveFamily *family) {
     uint32_t head = family->members[0];
     for (uint32_t i = 1; i < family->count; i++) {
         uint32_t member = family->members[i];
@@ -63,7 +63,7 @@ static uint32_t head_of(const Family *family) {
 }
 
 // The members whose sizes lie between two, and that have not been refused.
-static uint32_t sizes_between(const Family *family, uint32_t a, uint32_t b) {
+static uint32_t sizes_between(const MoveFamily *family, uint32_t a, uint32_t b) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < family->count; i++) {
         uint32_t size = family->moves[family->members[i]].size;
@@ -74,7 +74,7 @@ static uint32_t sizes_between(const Family *family, uint32_t a, uint32_t b) {
 }
 
 // A size next to one that gains is well worth a try. Where the best loses, only less of it may pay.
-static void guess_from_head(const Family *family, uint32_t member, uint32_t head) {
+static void guess_from_head(const MoveFamily *family, uint32_t member, uint32_t head) {
     const Move *move = &family->moves[member];
     Forecast *it = &family->forecasts[member];
     double gain = family->forecasts[head].gain;
@@ -85,7 +85,7 @@ static void guess_from_head(const Family *family, uint32_t member, uint32_t head
     it->hope /= 1 + 4 * sizes_between(family, move->size, size);
 }
 
-static void forecast_family(const Family *family) {
+static void forecast_family(const MoveFamily *family) {
     uint32_t head = head_of(family), refusals = 0;
     family->forecasts[head].heads_family = true;
     for (uint32_t i = 0; i < family->count; i++)
@@ -118,7 +118,7 @@ static void forecast_slot(Forecast *forecasts, const Move *moves, uint32_t count
     for (uint32_t first = 1; first < count; first++) {
         if (is_placed[first])
             continue;
-        Family family = {moves, forecasts, .letdowns = letdowns};
+        MoveFamily family = {moves, forecasts, .letdowns = letdowns};
         for (uint32_t i = first; i < count; i++)
             if (are_kin(&moves[i], &moves[first])) {
                 family.members[family.count++] = (uint8_t)i;

@@ -1,4 +1,4 @@
-#include "tool/timing/tuning/moves.h"
+#include "tool/timing/search/moves.h"
 
 #include "analysis/facts.h"
 #include "rewrite/steps/table.h"

@@ -1,7 +1,7 @@
 // What a build, a check or a timing means for a trial.
 #pragma once
 
-#include "tool/timing/tuning/trials.h"
+#include "tool/timing/search/trials.h"
 
 // Builds, checks and times the user's steps alone, whatever the budget. If its variant is not
 // sound, there is nothing to search.

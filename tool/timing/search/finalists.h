@@ -1,7 +1,7 @@
 // The few variants that are timed with care, and the choice among them.
 #pragma once
 
-#include "tool/timing/tuning/trials.h"
+#include "tool/timing/search/trials.h"
 
 // As many as can be timed in so many seconds.
 uint32_t finalists_within(double seconds, double run_seconds);
