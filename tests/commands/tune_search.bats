@@ -19,9 +19,9 @@ copier() {
     copier k j
     local words=(load:k.fatbin grid=300 hinted=0.8 k:1024 load:j.fatbin hinted=1)
     ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.05 j:1024 >out.json
-    holds out.json '.kernels[] | select(.name == "k") | .steps | length == 2 and index("cache stores streaming")'
+    holds out.json '.kernels[] | select(.name == "k") | .steps - ["block 1024"] | length == 2 and index("cache stores streaming")'
     ptxlive tune -k k --budget 600 --json -- program "${words[@]}" after-hinted=1.2 j:1024 >out.json
-    holds out.json '.kernels[] | select(.name == "k") | (.steps | length == 1 and (.[0] | test("^coarsen 2"))) and
+    holds out.json '.kernels[] | select(.name == "k") | (.steps - ["block 1024"] | length == 1 and (.[0] | test("^coarsen 2"))) and
         any(.tuning.variants[]; .passed_over // "" | test("no cache hint"))'
 }
 

@@ -24,6 +24,11 @@ static int compare_ranked(const void *a, const void *b) {
                                          : ORDER(first->index, second->index);
 }
 
+static double worth_of(const Candidate *candidate, double speedup) {
+    const double cost_of_bound = 0.002;
+    return speedup * (1 - recipe_cost(candidate->recipe) - cost_of_bound * candidate->needs_block);
+}
+
 // The first trial, which does nothing, is always among them.
 static RankedTrials rank_trials(Arena *arena, Trials *trials, bool must_be_checked) {
     const Trial *all = trials->search.trials.items;
@@ -33,7 +38,7 @@ static RankedTrials rank_trials(Arena *arena, Trials *trials, bool must_be_check
         if (all[i].outcome == TRIAL_TIMED && !search_doubts(&trials->search, i) &&
             (all[i].check == CHECK_PASSED || !must_be_checked))
             VEC_PUSH(arena, &ranking,
-                     (RankedTrial){i, all[i].speedup * (1 - recipe_cost(all[i].recipe)),
+                     (RankedTrial){i, worth_of(trials->candidates.items[i], all[i].speedup),
                                    trials->candidates.items[i]});
     VEC_SORT(&ranking, compare_ranked);
     return ranking;
@@ -127,10 +132,7 @@ bool time_finalists(Trials *trials, uint32_t most, double seconds, Candidates *f
 }
 
 static double final_worth(const Candidates *finalists, const TimingReport *report, uint32_t index) {
-    const double cost_of_bound = 0.002;
-    const Candidate *finalist = finalists->items[index - 1];
-    return overall_speedup(report, index) *
-           (1 - recipe_cost(finalist->recipe) - cost_of_bound * finalist->needs_block);
+    return worth_of(finalists->items[index - 1], overall_speedup(report, index));
 }
 
 void choose_best(const Candidates *finalists, TimingReport *report) {
