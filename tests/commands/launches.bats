@@ -141,3 +141,29 @@ registers() { ptxas -v -arch=sm_90 "$@" out.ptx -o /dev/null 2>&1 | sed -n 's/.*
         nvcc -arch=sm_90 "-DBOUND=__launch_bounds__(1024)" -cubin "$source" -o k.cubin
     contains "$output" "cannot launch on sm_90 with more than 64 registers"
 }
+
+# bats test_tags=slow
+@test "no frame may grow under recursion, where the stack has a fixed size" {
+    cat >walk.cu <<'CU'
+__device__ __noinline__ int walk(const int *v, int node, int n) {
+    int sum = 0;
+#pragma unroll 1
+    for (int i = 0; i < n; i++) sum = sum * 3 + __ldg(v + node * n + i);
+    return v[node] > 0 && RECURS ? sum * walk(v, v[node], n) + walk(v, node + 1, n) : sum;
+}
+extern "C" __global__ void one(int *v, int n) { v[threadIdx.x] = walk(v, threadIdx.x, n); }
+extern "C" __global__ void two(int *v, int n) { v[0] = walk(v, 1, n); }
+CU
+    nvcc -arch=sm_90 -ptx -DRECURS=1 walk.cu -o deep.ptx
+    refused "the stack frame of _Z4walkPKiii would grow from" deep.ptx "prefetch 24"
+    refused "under recursion" deep.ptx "kernel two" "prefetch 24"
+    run -1 ptxlive rewrite deep.ptx -Xptxas -c -e "prefetch 24"
+    contains "$output" "would grow from"
+    run -0 ptxlive rewrite deep.ptx -e "prefetch 24" --force
+    contains "$output" "is forced: the stack frame"
+    run -0 ptxlive rewrite deep.ptx -e "prefetch 24" --no-ptxas
+    contains "${output//$'\n' /}" "not known whether the frames grow"
+    applied deep.ptx "cache loads streaming"
+    nvcc -arch=sm_90 -ptx -DRECURS=0 walk.cu -o flat.ptx
+    applied flat.ptx "prefetch 24"
+}

@@ -2,6 +2,7 @@
 
 #include "tool/guards/launches.h"
 #include "tool/guards/role_pools.h"
+#include "tool/guards/stack_frames.h"
 #include "tool/toolchain/ptxas_options.h"
 
 // A hold changes the code that the arithmetic is read from, and pins change the registers.
@@ -139,6 +140,17 @@ static void conclude(RewriteCheck *check, const ArithmeticResult *arithmetic, co
                           unread));
 }
 
+// Whether the rewrite goes on: there is no objection, or it is forced.
+static bool overrules(RewriteCheck *check, const char *objection, Span place) {
+    if (!objection)
+        return true;
+    diagnose_at(check->diagnostics, check->force ? SEVERITY_WARNING : SEVERITY_ERROR,
+                &check->baseline->file->source, place, "%s is %s: %s",
+                name_steps(check->arena, check->script), check->force ? "forced" : "refused",
+                objection);
+    return check->force || refuse_last_edit(check, objection);
+}
+
 static bool pools_hold(RewriteCheck *check) {
     PoolCheck pools = check_role_pools(check->arena, check->baseline, &check->held);
     if (pools.unread)
@@ -148,13 +160,18 @@ static bool pools_hold(RewriteCheck *check) {
                           "without ptxas, the pool that the setmaxnreg of %s draw on was worked "
                           "out from its directives, and not read",
                           pools.unread));
-    if (!pools.objection)
-        return true;
-    diagnose_at(check->diagnostics, check->force ? SEVERITY_WARNING : SEVERITY_ERROR,
-                &check->baseline->file->source, pools.name, "%s is %s: %s",
-                name_steps(check->arena, check->script), check->force ? "forced" : "refused",
-                pools.objection);
-    return check->force || refuse_last_edit(check, pools.objection);
+    return overrules(check, pools.objection, pools.name);
+}
+
+static bool frames_hold(RewriteCheck *check, const Draft *draft) {
+    FrameCheck frames = check_stack_frames(check->arena, check->baseline, draft);
+    if (frames.unread)
+        VEC_PUSH(check->arena, &check->result.notes,
+                 format_string(check->arena,
+                               "without ptxas, it is not known whether the frames grow in the "
+                               "unbounded stack of %s",
+                               frames.unread));
+    return overrules(check, frames.objection, frames.name);
 }
 
 // ptxas refuses or ignores them in code to be debugged. Others of their kind give way.
@@ -200,7 +217,9 @@ static void check_in_rounds(RewriteCheck *check) {
         if (arithmetic.pins && !arithmetic.refusals)
             found = risks_in(check, &arithmetic.draft);
         if (!found.risks.count) {
-            if (pools_hold(check))
+            if (pools_hold(check) &&
+                frames_hold(check, arithmetic.pins && !arithmetic.refusals ? &arithmetic.draft
+                                                                           : &check->held))
                 conclude(check, &arithmetic, found.unread);
             return;
         }
