@@ -14,7 +14,7 @@ typedef enum {
     EFFECT_NO_LOCAL,         // less use of local memory, or none
     EFFECT_REGISTERS,        // at most `amount`
     EFFECT_BLOCKS,           // few enough registers for `amount` blocks
-    EFFECT_NOT_UNROLLED,     // one copy of each of `earlier`
+    EFFECT_NOT_UNROLLED,     // at most `amount` copies of each of `earlier`
     EFFECT_SHARED_SPILLS,    // more shared memory, which holds the spills
 } EffectKind;
 

@@ -26,7 +26,15 @@ static void expect_one_copy(Site *site, uint32_t loop) {
             has_traits(instruction_at(site->facts, i), LOADS | STORES) &&
             loop_around(site->facts, i) == loop)
             VEC_PUSH(site->arena, &accesses, i);
-    expect(site, (Effect){.earlier = witness_lines(site, &accesses)});
+    // `specialize` leaves the loop in two bodies.
+    uint32_t copies = 0;
+    uint32_t own =
+        accesses.count
+            ? draft_original_offset(site->draft, instruction_at(site->facts, accesses.items[0]))
+            : NONE;
+    VEC_EACH (instruction, &site->function->code)
+        copies += own != NONE && draft_original_offset(site->draft, instruction) == own;
+    expect(site, (Effect){.amount = MAX(copies, 1), .earlier = witness_lines(site, &accesses)});
 }
 
 static void apply_nounroll(Site *site) {

@@ -109,9 +109,11 @@ add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra again;'
     same "$(second_body | grep -c nounroll)" 1
 }
 
+# bats test_tags=slow
 @test "a label names its loop in both bodies" {
     indexing
-    edited k.ptx 'specialize 3=48' 'nounroll at again'
+    applied k.ptx 'specialize 3=48' 'nounroll at again'
+    holds out.json 'all(.steps[]; .honoured)'
     same "$(grep -c nounroll out.ptx)" 2
 }
 

@@ -91,9 +91,9 @@ static Verdict check_not_unrolled(Inquiry *inquiry) {
     EACH_ID (line, inquiry->effect->earlier)
         if (position_of(inquiry, line, &copies) != NONE && copies)
             fewest = MIN(fewest, copies);
-    return fewest == NONE
-               ? VERDICT_UNCHECKED
-               : holds_if(inquiry, fewest == 1, "the loop's body is there %u times", fewest);
+    return fewest == NONE ? VERDICT_UNCHECKED
+                          : holds_if(inquiry, fewest <= inquiry->effect->amount,
+                                     "the loop's body is there %u times", fewest);
 }
 
 // The instructions of a class that the step wrote. SASS_CLASS_COUNT stands for any class.

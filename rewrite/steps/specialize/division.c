@@ -2,7 +2,7 @@
 
 #include "rewrite/steps/specialize/evaluate.h"
 
-typedef unsigned __int128 Wide;
+typedef unsigned __int128 DoubleWord;
 
 typedef struct {
     uint64_t multiplier; // its low bits, if it is wider than the type
@@ -18,7 +18,7 @@ static uint32_t log2_up(uint64_t number) {
 // `most`. The divisor is no power of two, and is at most half of what fits.
 static Magic find_magic(uint32_t bits, uint64_t divisor, uint64_t most) {
     for (uint32_t shift = 0;; shift++) {
-        Wide power = (Wide)1 << (bits + shift), multiplier = power / divisor + 1;
+        DoubleWord power = (DoubleWord)1 << (bits + shift), multiplier = power / divisor + 1;
         if ((multiplier * divisor - power) * most < power)
             return (Magic){(uint64_t)multiplier & low_mask(bits), shift,
                            multiplier > low_mask(bits)};
@@ -26,7 +26,8 @@ static Magic find_magic(uint32_t bits, uint64_t divisor, uint64_t most) {
 }
 
 static Term literal(Type type, uint64_t number) {
-    return immediate(as_signed(number, type.bits));
+    uint64_t mask = low_mask(type.bits);
+    return immediate((int64_t)((number & mask) > mask / 2 ? number | ~mask : number & mask));
 }
 
 static Term compute(Builder out, const char *name, Type type, Term a, Term b) {

@@ -6,6 +6,12 @@ static bool is_exact(Type type) {
     return (type_is_integer(type) && type.bits <= 64) || type.kind == TYPE_PREDICATE;
 }
 
+static uint32_t fewest_sources(Op op) {
+    if (op == OP_MAD || op == OP_SELP)
+        return 3;
+    return op == OP_MUL || op == OP_DIV || op == OP_REM || op == OP_SETP || op == OP_SHL ? 2 : 1;
+}
+
 bool is_integer_code(const Instruction *instruction) {
     const Opcode *opcode = instruction->opcode;
     if (opcode->traits || !is_exact(opcode->type) || !is_exact(opcode->source_type) ||
@@ -17,7 +23,7 @@ bool is_integer_code(const Instruction *instruction) {
             (!operand->position && (operand != instruction->operands || !writes_register(operand) ||
                                     operand->flags & HAS_PART)))
             return false;
-    return instruction->operand_count;
+    return operand_at(instruction, fewest_sources(opcode->op))->kind != OPERAND_NONE;
 }
 
 static uint32_t product_bits(const Opcode *opcode) {

@@ -20,7 +20,7 @@ static bool take(const char **text, char wanted) {
     return is_there;
 }
 
-bool parse_setting(const char *word, Setting *setting) {
+bool parse_value_argument(const char *word, ValueArgument *setting) {
     uint64_t parameter, offset = 0;
     if (!take_number(&word, INT32_MAX, &parameter) || !parameter)
         return false;
@@ -43,7 +43,7 @@ bool parse_sizes(const char *word, uint32_t sizes[3]) {
     return !*word;
 }
 
-Member member_loaded(Facts *facts, uint32_t instruction, const Operand *result) {
+ParameterPart member_loaded(Facts *facts, uint32_t instruction, const Operand *result) {
     const Function *function = facts->function;
     const Instruction *load = instruction_at(facts, instruction);
     const Opcode *opcode = load->opcode;
@@ -51,33 +51,33 @@ Member member_loaded(Facts *facts, uint32_t instruction, const Operand *result) 
         opcode->type.bits > 64 || !writes_register(result) || !is_reachable(facts, instruction) ||
         (opcode->space != SPACE_PARAM && opcode->space != SPACE_GENERIC) ||
         register_declaration(function, result->id)->lanes != 1)
-        return (Member){0};
+        return (ParameterPart){0};
     const Values *values = facts_values(facts);
     Origin origin = values->addresses[instruction].origin;
     if (origin.kind != ORIGIN_VARIABLE ||
         !is_kernel_parameter(function, &(Operand){.kind = OPERAND_SYMBOL, .id = origin.symbol}))
-        return (Member){0};
+        return (ParameterPart){0};
     int64_t offset = offset_in_variable(values, instruction);
     if (offset == UNKNOWN)
-        return (Member){0};
+        return (ParameterPart){0};
     uint32_t lane = (uint32_t)(result - load->operands);
-    return (Member){function->module->symbols.items[origin.symbol].declaration,
-                    (uint32_t)offset + lane * opcode->type.bits / 8, opcode->type.bits};
+    return (ParameterPart){function->module->symbols.items[origin.symbol].declaration,
+                           (uint32_t)offset + lane * opcode->type.bits / 8, opcode->type.bits};
 }
 
 static bool is_scalar(const Declaration *parameter) {
     return parameter->bytes * 8 == parameter->type.bits;
 }
 
-Member member_at(Facts *facts, uint32_t parameter, uint32_t offset) {
+ParameterPart member_at(Facts *facts, uint32_t parameter, uint32_t offset) {
     const Declaration *declaration = &facts->function->declarations.items[parameter];
-    Member widest = {parameter, offset, 0};
+    ParameterPart widest = {parameter, offset, 0};
     if (is_scalar(declaration) && !offset && type_is_integer(declaration->type) &&
         declaration->type.bits <= 64)
-        return (Member){parameter, 0, declaration->type.bits};
+        return (ParameterPart){parameter, 0, declaration->type.bits};
     for (uint32_t i = 0; i < facts->function->code.count; i++)
         OPERANDS_OF (result, instruction_at(facts, i)) {
-            Member loaded = member_loaded(facts, i, result);
+            ParameterPart loaded = member_loaded(facts, i, result);
             if (loaded.parameter == parameter && loaded.offset == offset &&
                 offset + loaded.bits / 8 <= declaration->bytes)
                 widest.bits = MAX(widest.bits, loaded.bits);
@@ -97,7 +97,7 @@ static uint8_t byte_of(const GivenValue *given, uint32_t byte) {
     return (uint8_t)(given->value >> 8 * (byte - given->member.offset));
 }
 
-bool given_value(Givens *givens, Member member, uint64_t *value) {
+bool given_value(Givens *givens, ParameterPart member, uint64_t *value) {
     for (uint32_t i = 0; i < member.bits / 8; i++)
         if (!giver_of(givens, member.parameter, member.offset + i))
             return false;
@@ -110,12 +110,12 @@ bool given_value(Givens *givens, Member member, uint64_t *value) {
     return member.bits;
 }
 
-static bool add_setting(Site *site, Givens *givens, const char *word, Setting setting) {
+static bool add_setting(Site *site, Givens *givens, const char *word, ValueArgument setting) {
     const Function *kernel = site->function;
     if (setting.parameter > kernel->parameter_count)
         return pass_over(site, NONE, "%s names parameter %u, and the kernel has %u", word,
                          setting.parameter, kernel->parameter_count);
-    Member member = member_at(site->facts, setting.parameter - 1, setting.offset);
+    ParameterPart member = member_at(site->facts, setting.parameter - 1, setting.offset);
     if (!member.bits && !setting.offset && is_scalar(&kernel->declarations.items[member.parameter]))
         return pass_over(site, NONE, "parameter %u is not an integer", setting.parameter);
     if (!member.bits)
@@ -164,8 +164,8 @@ bool read_givens(Site *site, Givens *givens) {
     *givens = givens_of_kernel(site->function);
     bool is_block = step_has(site->step, "block");
     VEC_EACH (word, &site->step->names) {
-        Setting setting;
-        bool is_setting = parse_setting(*word, &setting);
+        ValueArgument setting;
+        bool is_setting = parse_value_argument(*word, &setting);
         if (is_setting ? !add_setting(site, givens, *word, setting)
                        : !add_sizes(site, givens, *word, is_block))
             return false;

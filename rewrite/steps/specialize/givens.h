@@ -7,10 +7,10 @@
 typedef struct {
     uint32_t parameter; // from 0
     uint32_t offset, bits;
-} Member;
+} ParameterPart;
 
 typedef struct {
-    Member member;
+    ParameterPart member;
     uint64_t value; // zero-extended
     bool is_used;
 } GivenValue;
@@ -31,9 +31,9 @@ typedef struct {
     uint32_t parameter, offset; // the first from 1
     bool has_offset, is_negative;
     uint64_t magnitude;
-} Setting;
+} ValueArgument;
 
-bool parse_setting(const char *word, Setting *setting);
+bool parse_value_argument(const char *word, ValueArgument *setting);
 bool parse_sizes(const char *word, uint32_t sizes[3]);
 
 // What the kernel's own directives say.
@@ -44,14 +44,14 @@ bool read_givens(Site *site, Givens *givens);
 
 // What one result of an instruction is loaded from. Its `bits` are 0 unless that is a known place
 // in a kernel's parameters, and is read as an integer.
-Member member_loaded(Facts *facts, uint32_t instruction, const Operand *result);
+ParameterPart member_loaded(Facts *facts, uint32_t instruction, const Operand *result);
 
 // The integer that `P+OFFSET` names: a whole scalar, or the widest that is loaded from that offset
 // in a struct. Its `bits` are 0 if there is none.
-Member member_at(Facts *facts, uint32_t parameter, uint32_t offset);
+ParameterPart member_at(Facts *facts, uint32_t parameter, uint32_t offset);
 
 // False unless all its bytes are given. Marks the values that give them as used.
-bool given_value(Givens *givens, Member member, uint64_t *value);
+bool given_value(Givens *givens, ParameterPart member, uint64_t *value);
 
 // Whether any is used that a launch may contradict.
 bool needs_test(const Givens *givens);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-typedef VEC(Member) Members;
+typedef VEC(ParameterPart) ParameterParts;
 
 // Follows a loaded value through copies and sums.
 static bool is_used_as_address(Facts *facts, uint32_t load, const Operand *result) {
@@ -34,11 +34,11 @@ static bool is_used_as_address(Facts *facts, uint32_t load, const Operand *resul
     return is_address;
 }
 
-static bool have_same_start(Member a, Member b) {
+static bool have_same_start(ParameterPart a, ParameterPart b) {
     return a.parameter == b.parameter && a.offset == b.offset;
 }
 
-static bool has_member(const Members *members, Member member) {
+static bool has_member(const ParameterParts *members, ParameterPart member) {
     VEC_EACH (known, members)
         if (have_same_start(*known, member))
             return true;
@@ -46,11 +46,11 @@ static bool has_member(const Members *members, Member member) {
 }
 
 // The integers that the kernel loads, as `P+OFFSET` would name them.
-static Members integer_members(Facts *facts) {
-    Members members = {0}, pointers = {0}, integers = {0};
+static ParameterParts integer_members(Facts *facts) {
+    ParameterParts members = {0}, pointers = {0}, integers = {0};
     for (uint32_t i = 0; i < facts->function->code.count; i++)
         OPERANDS_OF (result, instruction_at(facts, i)) {
-            Member loaded = member_loaded(facts, i, result);
+            ParameterPart loaded = member_loaded(facts, i, result);
             if (loaded.bits == facts->function->module->address_size &&
                 is_used_as_address(facts, i, result))
                 VEC_PUSH(facts->arena, &pointers, loaded);
@@ -58,7 +58,7 @@ static Members integer_members(Facts *facts) {
                 VEC_PUSH(facts->arena, &members, loaded);
         }
     VEC_EACH (member, &members) {
-        Member named = member_at(facts, member->parameter, member->offset);
+        ParameterPart named = member_at(facts, member->parameter, member->offset);
         if (named.bits && !has_member(&pointers, named))
             VEC_PUSH(facts->arena, &integers, named);
     }
@@ -66,7 +66,7 @@ static Members integer_members(Facts *facts) {
 }
 
 // No size is as large as an address is.
-static bool steady_value(const Function *kernel, const Steady *steady, Member member,
+static bool steady_value(const Function *kernel, const Steady *steady, ParameterPart member,
                          uint64_t *value) {
     const int64_t largest_size = INT64_C(1) << 36;
     uint64_t start = member.offset, total = 0;
@@ -160,7 +160,7 @@ static void print_sizes(Buffer *step, const char *keyword, const GivenSize sizes
 }
 
 static int compare_values(const void *a, const void *b) {
-    Member first = ((const GivenValue *)a)->member, second = ((const GivenValue *)b)->member;
+    ParameterPart first = ((const GivenValue *)a)->member, second = ((const GivenValue *)b)->member;
     return ORDER(pair_key(first.parameter, first.offset),
                  pair_key(second.parameter, second.offset));
 }
@@ -170,7 +170,7 @@ static const char *step_for(Arena *arena, const Function *kernel, Givens *givens
     buffer_print(&step, "specialize");
     VEC_SORT(&givens->values, compare_values);
     VEC_EACH (given, &givens->values) {
-        Member member = given->member;
+        ParameterPart member = given->member;
         buffer_print(&step, " %u", member.parameter + 1);
         if (kernel->declarations.items[member.parameter].bytes * 8 != member.bits)
             buffer_print(&step, "+%u", member.offset);
@@ -227,7 +227,7 @@ void propose_specialize(Proposer *proposer) {
     Arena scratch = {0};
     Facts *facts = facts_new(&scratch, proposer->kernel);
     Givens givens = givens_of_kernel(proposer->kernel), none = givens;
-    Members members = integer_members(facts);
+    ParameterParts members = integer_members(facts);
     VEC_EACH (member, &members) {
         GivenValue given = {.member = *member};
         if (steady_value(proposer->kernel, &launch->steady, *member, &given.value))
@@ -257,7 +257,7 @@ void advise_specialize(Adviser *adviser) {
     Arena scratch = {0};
     Facts *facts = facts_new(&scratch, adviser->kernel);
     Givens givens = givens_of_kernel(adviser->kernel);
-    Members members = integer_members(facts);
+    ParameterParts members = integer_members(facts);
     VEC_EACH (member, &members)
         VEC_PUSH(&scratch, &givens.values, (GivenValue){*member, .value = ANY_SIZE});
     if (plan_folds(facts, &givens).divisions)
@@ -269,8 +269,8 @@ void advise_specialize(Adviser *adviser) {
 const char *specialize_in_source(const SourceQuery *query) {
     Buffer values = {.arena = query->arena};
     VEC_EACH (word, &query->step->names) {
-        Setting setting;
-        if (!parse_setting(*word, &setting))
+        ValueArgument setting;
+        if (!parse_value_argument(*word, &setting))
             continue;
         buffer_print(&values, "%s%s for ", values.length ? ", " : " (", strchr(*word, '=') + 1);
         if (setting.has_offset)

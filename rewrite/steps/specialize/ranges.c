@@ -18,7 +18,7 @@ typedef struct {
     SparseSet held;
     Bounds *current;
     uint32_t *writer; // within the block, or NONE
-} Solver;
+} RangeSolver;
 
 typedef struct {
     uint32_t reg;
@@ -30,18 +30,18 @@ typedef struct {
     uint32_t count;
 } Narrowings;
 
-static Bounds unknown(const Solver *solver, uint32_t reg) {
+static Bounds unknown(const RangeSolver *solver, uint32_t reg) {
     const Function *function = solver->facts->function;
     Type type = register_declaration(function, reg)->type;
     return is_plain_register(function, reg) && type.kind != TYPE_FLOAT ? bounds_any(type.bits)
                                                                        : (Bounds){0};
 }
 
-static Bounds held_by(const Solver *solver, uint32_t reg) {
+static Bounds held_by(const RangeSolver *solver, uint32_t reg) {
     return set_has(&solver->held, reg) ? solver->current[reg] : unknown(solver, reg);
 }
 
-static void hold(Solver *solver, uint32_t reg, Bounds bounds, uint32_t writer) {
+static void hold(RangeSolver *solver, uint32_t reg, Bounds bounds, uint32_t writer) {
     set_add(&solver->held, reg);
     solver->current[reg] = bounds;
     solver->writer[reg] = writer;
@@ -55,7 +55,7 @@ static Bounds size_bounds(GivenSize *given, uint32_t largest, bool is_index) {
 }
 
 // The read of %ntid in a `barrier free` is there to be unknown.
-static Bounds special_bounds(const Solver *solver, uint32_t index, const Operand *operand) {
+static Bounds special_bounds(const RangeSolver *solver, uint32_t index, const Operand *operand) {
     const Function *function = solver->facts->function;
     Slice axis_name = function_text(function, operand->span), name = {0};
     if (slice_is(axis_name, "%laneid"))
@@ -73,7 +73,7 @@ static Bounds special_bounds(const Solver *solver, uint32_t index, const Operand
     return (Bounds){0};
 }
 
-static Bounds operand_bounds(const Solver *solver, uint32_t index, const Operand *operand) {
+static Bounds operand_bounds(const RangeSolver *solver, uint32_t index, const Operand *operand) {
     if (operand->kind == OPERAND_INTEGER)
         return exactly(64, (uint64_t)operand->value);
     if (operand->kind == OPERAND_SPECIAL && !operand->value)
@@ -124,10 +124,10 @@ const Operand *only_target(const Ranges *ranges, uint32_t instruction) {
 }
 
 // A register that is wider than the type gets the result extended.
-static Bounds result_bounds(Solver *solver, uint32_t index, const Operand *result) {
+static Bounds result_bounds(RangeSolver *solver, uint32_t index, const Operand *result) {
     const Instruction *instruction = instruction_at(solver->facts, index);
     Bounds any = unknown(solver, result->id), computed = {0};
-    Member member = member_loaded(solver->facts, index, result);
+    ParameterPart member = member_loaded(solver->facts, index, result);
     uint64_t value;
     if (any.bits && given_value(solver->givens, member, &value)) {
         computed = exactly(member.bits, value);
@@ -143,7 +143,7 @@ static Bounds result_bounds(Solver *solver, uint32_t index, const Operand *resul
                : any;
 }
 
-static void run_instruction(Solver *solver, uint32_t index) {
+static void run_instruction(RangeSolver *solver, uint32_t index) {
     const Instruction *instruction = instruction_at(solver->facts, index);
     Bounds *operands = solver->ranges.operands[index];
     OPERANDS_OF (operand, instruction)
@@ -163,12 +163,13 @@ static void run_instruction(Solver *solver, uint32_t index) {
 }
 
 // Whether a register has not been written since an instruction of this block read it.
-static bool is_unchanged_since(const Solver *solver, const Operand *operand, uint32_t index) {
+static bool is_unchanged_since(const RangeSolver *solver, const Operand *operand, uint32_t index) {
     return reads_register(operand) && !operand->value && set_has(&solver->held, operand->id) &&
            (solver->writer[operand->id] == NONE || solver->writer[operand->id] < index);
 }
 
-static void narrow_compared(const Solver *solver, uint32_t setp, bool outcome, Narrowings *found) {
+static void narrow_compared(const RangeSolver *solver, uint32_t setp, bool outcome,
+                            Narrowings *found) {
     const Instruction *instruction = instruction_at(solver->facts, setp);
     Sources sources = sources_of(&solver->ranges, setp);
     for (uint32_t position = 1; position <= 2 && !sources.at[3].bits; position++) {
@@ -181,7 +182,7 @@ static void narrow_compared(const Solver *solver, uint32_t setp, bool outcome, N
 }
 
 // What follows from the outcome of a branch's guard, by the code of its own block.
-static Narrowings narrowings_of(const Solver *solver, uint32_t branch, bool is_taken) {
+static Narrowings narrowings_of(const RangeSolver *solver, uint32_t branch, bool is_taken) {
     struct {
         const Operand *predicate;
         uint32_t reader;
@@ -233,7 +234,8 @@ static bool are_equal(Bounds a, Bounds b) {
     return a.zeros == b.zeros && a.ones == b.ones && a.low == b.low && a.span == b.span;
 }
 
-static void follow_edge(Solver *solver, uint32_t from, uint32_t to, const Narrowings *narrowings) {
+static void follow_edge(RangeSolver *solver, uint32_t from, uint32_t to,
+                        const Narrowings *narrowings) {
     const Cfg *cfg = &solver->facts->cfg;
     Lists live_in = solver->facts->liveness.live_in;
     bool is_first = !solver->ranges.is_reached[to], changed = is_first;
@@ -243,7 +245,9 @@ static void follow_edge(Solver *solver, uint32_t from, uint32_t to, const Narrow
         for (uint32_t i = 0; i < narrowings->count; i++)
             if (narrowings->items[i].reg == reg)
                 new = bounds_both(narrowings->items[i].bounds, new);
-        if (!is_first && new.bits)
+        if (!new.bits)
+            continue;
+        if (!is_first)
             new = bounds_either(*slot, new);
         if (are_equal(new, *slot) && !is_first)
             continue;
@@ -259,7 +263,7 @@ static void follow_edge(Solver *solver, uint32_t from, uint32_t to, const Narrow
         solver->next_rank = MIN(solver->next_rank, cfg->rank[to]);
 }
 
-static void run_block(Solver *solver, uint32_t block) {
+static void run_block(RangeSolver *solver, uint32_t block) {
     const Function *function = solver->facts->function;
     const Cfg *cfg = &solver->facts->cfg;
     Lists live_in = solver->facts->liveness.live_in;
@@ -296,17 +300,17 @@ Ranges ranges_solve(Facts *facts, Givens *givens) {
     const Function *function = facts->function;
     const Cfg *cfg = &facts->cfg;
     uint32_t registers = function->registers.count;
-    Solver solver = {.ranges = {facts, ARENA_ARRAY(arena, bool, cfg->count),
-                                ARENA_ARRAY(arena, Bounds *, function->code.count)},
-                     .facts = facts,
-                     .givens = givens,
-                     .entering =
-                         ARENA_ARRAY(arena, Bounds, facts->liveness.live_in.starts[cfg->count]),
-                     .is_due = ARENA_ARRAY(arena, bool, cfg->count),
-                     .widenings = ARENA_ARRAY(arena, uint32_t, cfg->count),
-                     .held = set_new(arena, registers),
-                     .current = ARENA_ARRAY(arena, Bounds, registers),
-                     .writer = ARENA_ARRAY(arena, uint32_t, registers)};
+    RangeSolver solver = {
+        .ranges = {facts, ARENA_ARRAY(arena, bool, cfg->count),
+                   ARENA_ARRAY(arena, Bounds *, function->code.count)},
+        .facts = facts,
+        .givens = givens,
+        .entering = ARENA_ARRAY(arena, Bounds, facts->liveness.live_in.starts[cfg->count]),
+        .is_due = ARENA_ARRAY(arena, bool, cfg->count),
+        .widenings = ARENA_ARRAY(arena, uint32_t, cfg->count),
+        .held = set_new(arena, registers),
+        .current = ARENA_ARRAY(arena, Bounds, registers),
+        .writer = ARENA_ARRAY(arena, uint32_t, registers)};
     for (uint32_t i = 0; i < function->code.count; i++)
         solver.ranges.operands[i] =
             ARENA_ARRAY(arena, Bounds, function->code.items[i].operand_count);

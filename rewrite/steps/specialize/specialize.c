@@ -36,7 +36,7 @@ static EntryTest test_givens(Site *site, const Givens *givens) {
     Point entry = point_at_entry(editor), first = point_before(editor, 0);
     EntryTest test = {.out = builder_at(editor, first.offset < entry.offset ? first : entry)};
     VEC_EACH (given, &givens->values) {
-        Member member = given->member;
+        ParameterPart member = given->member;
         if (!given->is_used)
             continue;
         Span name = site->function->declarations.items[member.parameter].name;
@@ -76,7 +76,7 @@ static void apply_specialize(Site *site) {
 }
 
 static bool is_setting(const char *word) {
-    return parse_setting(word, &(Setting){0});
+    return parse_value_argument(word, &(ValueArgument){0});
 }
 
 static bool are_sizes(const char *word) {

@@ -1,11 +1,9 @@
 #include "tool/timing/inject/hooks/arguments.h"
 
-#include <stdlib.h>
-
 static void ask_driver(ArgumentLayout *layout, CUfunction handle, uint32_t image) {
-    free(layout->places.items);
-    free(layout->bytes);
-    *layout = (ArgumentLayout){.handle = handle, .image = image};
+    layout->handle = handle;
+    layout->image = image;
+    layout->places.count = 0;
     CUmodule module;
     bool is_function = cuda.cuFuncGetModule(&module, handle) == CUDA_SUCCESS;
     size_t bytes = 0;
@@ -16,7 +14,7 @@ static void ask_driver(ArgumentLayout *layout, CUfunction handle, uint32_t image
                                            &place.size));
          bytes += place.size)
         LIST_PUSH(&layout->places, place);
-    layout->bytes = allocate(bytes + 1);
+    layout->bytes = reallocate(layout->bytes, bytes + 1);
 }
 
 Field launch_arguments(ArgumentLayout *layout, const KernelLaunch *launch, uint32_t image) {
