@@ -71,10 +71,17 @@ static void rewrite_access(const LocalAccess *access, const SharedSpace *space,
     }
 }
 
+// Its arrays stay, and those of the other functions still move.
+static bool is_left_for_recursion(Site *site) {
+    return is_recursive(site, site->function) &&
+           !pass_over(site, NONE, "%s is recursive, and its calls would share one copy",
+                      site->function->name);
+}
+
 static void apply_local_to_shared(Site *site) {
     LocalChoice choice = movable_pieces(site);
     SharedRoom room;
-    if (!choice.moved.count || !find_shared_room(site, &room))
+    if (!choice.moved.count || is_left_for_recursion(site) || !find_shared_room(site, &room))
         return;
     uint64_t words = keep_fitting(site, &choice, room.words, room.limit);
     SharedSpace space;

@@ -148,6 +148,9 @@ PTX
     local body='.local .b32 a[8]; .reg .b32 i; .reg .b64 p; mov.u64 p, a; st.local.u32 [p], 1; ld.local.u32 i, [p+4];'
     echo ".func f() { $body call f; } .entry k() { call f; }" >k.ptx
     refused "recursive" k.ptx "block 64" "local to shared"
+    echo ".func f() { $body call f; } .entry k() { $body call f; }" >k.ptx
+    run -0 ptxlive rewrite --no-ptxas k.ptx -e "block 64" -e "local to shared" -o out.ptx
+    contains "${output//$'\n' /}" "1 array; not all of it: f is recursive"
     echo ".extern .shared .b32 d[]; .entry k() { $body st.shared.u32 [d], i; }" >k.ptx
     refused "--dynamic-shared" k.ptx "block 64" "local to shared"
     ptxlive rewrite k.ptx -e "block 64" -e "local to shared" --dynamic-shared 1024
