@@ -24,11 +24,11 @@ in_lockstep() { second | sed '/^\$L__restart:/,$d'; }
     by_blocks "mov.u32 %r2, %nctaid.x;"
     edited k.ptx "kernel k" "coarsen 4 serial" "limit registers 40"
     cmp <(head -c "$(wc -c <k.ptx)" out.ptx) k.ptx
-    contains "$(second)" '.param .u32 n, .param .u32 $blocks_x_by_4)'
+    contains "$(second)" ".param .u32 n, .param .u32 \$blocks_x_by_4)"
     contains "$(second)" ".maxnreg 40"
     same "$(second | grep -o '%n\?ctaid\..')" "%ctaid.x"
     edited k.ptx "coarsen 2 along y"
-    contains "$(second)" '$blocks_y_by_2'
+    contains "$(second)" blocks_y_by_2
     contains "$(second)" "%nctaid.x"
     mv out.ptx twice.ptx
     refused "coarsened already" twice.ptx "coarsen 2"

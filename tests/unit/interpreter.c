@@ -47,6 +47,10 @@ static void it_gives_known_answers(void **state) {
         {"{ .param .b32 back; call (back), twice, (t); ld.param.b32 r, [back]; }", 6},
         {"shfl.sync.bfly.b32 r, t, 2, 31, -1;", 1},
         {"setp.ne.u32 p, t, 1; vote.sync.ballot.b32 r, p, -1;", 13},
+        {"setp.eq.u32 p, t, 1; @p exit; vote.sync.ballot.b32 r, !p, -1;", 13},
+        {"setp.eq.u32 p, t, 1; @p barrier.red.and.pred p, 0, !p; setp.eq.u32 p, t, 1;"
+         "@!p barrier.red.and.pred p, 0, !p; selp.b32 r, 5, 6, p;",
+         6},
         {"mov.u32 r, s; mad.lo.u32 r, t, 4, r; st.shared.u32 [r], t; bar.sync 0;"
          "ld.shared.u32 r, [s+8];",
          2},
@@ -77,6 +81,8 @@ static void it_finds_faults(void **state) {
          "@p st.shared.u32 [s], t;",
          "race"},
         {"setp.eq.u32 p, t, 0; @p bar.sync 0; bar.sync 0;", "wait elsewhere"},
+        {"setp.eq.u32 p, t, 0; @!p shfl.sync.bfly.b32 r, t, 0, 31, -1; bar.sync 0;",
+         "wait elsewhere"},
         {"again: bra again;", "does not end"},
         {"trap;", "not known"},
     };

@@ -30,7 +30,7 @@ typedef struct {
 
 Branches *branches_new(Arena *arena, const CallGraph *graph, Facts *facts);
 
-uint32_t deeds_of(const Branches *branches, uint32_t instruction);
+uint32_t deeds_of(const Branches *branches, uint32_t index);
 
 static inline uint32_t last_of(const Branches *branches, uint32_t block) {
     return branches->facts->cfg.blocks[block].end - 1;

@@ -62,7 +62,7 @@ static void copy_instruction(Writer *writer, uint32_t index, uint32_t turn) {
     insert_copy(&writer->insertion, index, guard_in(writer, index, turn), renamed);
 }
 
-static void copy_run(Writer *writer, uint32_t first, Run run, uint32_t turn) {
+static void copy_run(Writer *writer, uint32_t first, WholeRun run, uint32_t turn) {
     Editor *editor = &writer->site->editor;
     uint32_t declared_until = 0;
     if (run.scope) {
@@ -100,7 +100,7 @@ static void write_block(Writer *writer, uint32_t block, uint32_t turn, uint32_t 
                 emit_copy(&writer->site->editor, writer->out.point, pragma->span, NONE);
         if (is_jump(&function->code.items[i]))
             break;
-        Run run = writer->plan->runs[i].end ? writer->plan->runs[i] : (Run){.end = i + 1};
+        WholeRun run = writer->plan->runs[i].end ? writer->plan->runs[i] : (WholeRun){.end = i + 1};
         for (uint32_t each = turn; each < (writer->plan->of_instruction[i] ? end : turn + 1);
              each++)
             copy_run(writer, i, run, each);

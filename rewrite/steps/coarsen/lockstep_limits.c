@@ -47,7 +47,7 @@ static Obstacle obstacle_in_tree(const Branches *branches) {
     return (Obstacle){0};
 }
 
-static void make_run(LockstepPlan *plan, uint32_t first, Run run) {
+static void make_run(LockstepPlan *plan, uint32_t first, WholeRun run) {
     plan->runs[first] = run;
     for (uint32_t i = first; i < run.end; i++)
         plan->of_instruction[i] = VARIES_BY_DATA;
@@ -64,7 +64,7 @@ static bool is_visible(const Function *function, const Symbol *symbol, uint32_t 
     return !declaration->scope && declaration->statement.end <= point_at_entry(&editor).offset;
 }
 
-static const char *objection_to(const LockstepPlan *plan, uint32_t index, Run run) {
+static const char *objection_to(const LockstepPlan *plan, uint32_t index, WholeRun run) {
     const Function *function = plan->branches->facts->function;
     const Instruction *instruction = &function->code.items[index];
     if (instruction->opcode->op == OP_BRX ||
@@ -85,21 +85,21 @@ static const char *objection_to(const LockstepPlan *plan, uint32_t index, Run ru
 }
 
 // The call's braces, if they open at this instruction.
-static Run call_run(const Function *function, uint32_t first, uint32_t block_end) {
+static WholeRun call_run(const Function *function, uint32_t first, uint32_t block_end) {
     EACH_ID (call, list_between(AS_LIST(function->calls), first, block_end)) {
         uint32_t scope = function->code.items[call].scope;
         Span span = function->scopes.items[scope].span;
         uint32_t end = instruction_from(function, span.end);
         if (scope && instruction_from(function, span.begin) == first && end <= block_end &&
             !has_traits(&function->code.items[end - 1], CONTROL))
-            return (Run){end, scope};
+            return (WholeRun){end, scope};
     }
-    return (Run){0};
+    return (WholeRun){0};
 }
 
 // There is one carry flag.
-static Run carry_run(const Function *function, uint32_t first, uint32_t block_end) {
-    Run run = {0};
+static WholeRun carry_run(const Function *function, uint32_t first, uint32_t block_end) {
+    WholeRun run = {0};
     if (!has_traits(&function->code.items[first], WRITES_CARRY))
         return run;
     for (uint32_t i = first + 1; i < block_end; i++) {
@@ -122,14 +122,14 @@ Obstacle prepare_lockstep(LockstepPlan *plan) {
         plan->is_copied[symbol] = function->module->symbols.items[symbol].space == SPACE_LOCAL;
     EACH_ID (block, facts->cfg.order) {
         Block span = facts->cfg.blocks[block];
-        Run run = {0};
+        WholeRun run = {0};
         for (uint32_t i = span.first; i < span.end; i++) {
             const char *why = NULL;
             if (i >= run.end) {
                 run = call_run(function, i, span.end);
                 run = run.end ? run : carry_run(function, i, span.end);
                 make_run(plan, i, run);
-                why = objection_to(plan, i, (Run){run.scope ? run.end : 0, run.scope});
+                why = objection_to(plan, i, (WholeRun){run.scope ? run.end : 0, run.scope});
             }
             if (why || (why = objection_to(plan, i, run)))
                 return obstacle_at(facts, i, why);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/footprint.h"
-#include "rewrite/steps/coarsen/lockstep_plan.h"
+#include "rewrite/steps/coarsen/lockstep_form.h"
 
 // Finds the runs and the local variables, which each turn has to itself.
 Obstacle prepare_lockstep(LockstepPlan *plan);

@@ -13,20 +13,20 @@ typedef struct {
     bool *is_missed;       // and threads that go elsewhere there do more than exit
     bool parts_at_barrier; // a divergent branch has one in its region
     bool changed;
-} Planner;
+} TurnPlanner;
 
-static void raise_to(Planner *planner, uint8_t *variation, Variation least) {
+static void raise_to(TurnPlanner *planner, uint8_t *variation, Variation least) {
     planner->changed |= *variation < least;
     *variation = (uint8_t)MAX(*variation, least);
 }
 
-static void copy_symbol(Planner *planner, uint32_t symbol) {
+static void copy_symbol(TurnPlanner *planner, uint32_t symbol) {
     planner->changed |= !planner->plan.is_copied[symbol];
     planner->plan.is_copied[symbol] = true;
 }
 
 // A shared array into which all turns put the same serves them all.
-static void copy_what_it_writes(Planner *planner, uint32_t index) {
+static void copy_what_it_writes(TurnPlanner *planner, uint32_t index) {
     const Function *function = planner->facts->function;
     const Instruction *instruction = &function->code.items[index];
     bool is_call = instruction->opcode->op == OP_CALL;
@@ -42,7 +42,7 @@ static void copy_what_it_writes(Planner *planner, uint32_t index) {
             copy_symbol(planner, symbol);
 }
 
-static Variation variation_of(const Planner *planner, uint32_t index) {
+static Variation variation_of(const TurnPlanner *planner, uint32_t index) {
     const LockstepPlan *plan = &planner->plan;
     const Instruction *instruction = instruction_at(planner->facts, index);
     uint8_t most = plan->of_instruction[index];
@@ -62,7 +62,7 @@ typedef struct {
     bool has_loads, has_stores, has_own_memory, has_loop;
 } RegionSurvey;
 
-static RegionSurvey survey_region(const Planner *planner, uint32_t branch) {
+static RegionSurvey survey_region(const TurnPlanner *planner, uint32_t branch) {
     const SparseSet *region = region_of(planner->plan.branches, branch);
     const Loops *loops = facts_loops(planner->facts);
     RegionSurvey survey = {.deeds = deeds_in(planner->plan.branches, region)};
@@ -80,14 +80,14 @@ static RegionSurvey survey_region(const Planner *planner, uint32_t branch) {
     return survey;
 }
 
-static bool only_ends(const Planner *planner, uint32_t block) {
+static bool only_ends(const TurnPlanner *planner, uint32_t block) {
     Block span = planner->facts->cfg.blocks[block];
     return span.first == span.end ||
            instruction_at(planner->facts, span.first)->opcode->op == OP_RET;
 }
 
 // Threads that depend on each other must restart together, so all must come to the branch.
-static Fork choose_fork(const Planner *planner, uint32_t branch, Variation variation) {
+static Fork choose_fork(const TurnPlanner *planner, uint32_t branch, Variation variation) {
     const Branches *branches = planner->plan.branches;
     RegionSurvey region = survey_region(planner, branch);
     bool is_collective = planner->plan.has_shared || branches->deeds_ahead[0] & MEETS_OTHERS;
@@ -107,7 +107,7 @@ static Fork choose_fork(const Planner *planner, uint32_t branch, Variation varia
 }
 
 // What a turn leaves behind when it runs a region by itself is its own.
-static void spread_over_region(Planner *planner, uint32_t branch, Variation variation) {
+static void spread_over_region(TurnPlanner *planner, uint32_t branch, Variation variation) {
     Branches *branches = planner->plan.branches;
     const SparseSet *region = region_of(branches, branch);
     EACH_ID (block, *region) {
@@ -122,7 +122,7 @@ static void spread_over_region(Planner *planner, uint32_t branch, Variation vari
     }
 }
 
-static void spread_within(Planner *planner, uint32_t block, uint8_t *judged) {
+static void spread_within(TurnPlanner *planner, uint32_t block, uint8_t *judged) {
     LockstepPlan *plan = &planner->plan;
     Block span = planner->facts->cfg.blocks[block];
     for (uint32_t i = span.first; i < span.end; i++) {
@@ -144,7 +144,7 @@ static void spread_within(Planner *planner, uint32_t block, uint8_t *judged) {
     }
 }
 
-static void find_restarts(Planner *planner) {
+static void find_restarts(TurnPlanner *planner) {
     Branches *branches = planner->plan.branches;
     const Cfg *cfg = &planner->facts->cfg;
     EACH_ID (block, cfg->order) {
@@ -175,7 +175,7 @@ bool stays_in_step(const LockstepPlan *plan, uint32_t branch, uint32_t successor
            (loop == NONE || loop_contains(loops, loop, successor));
 }
 
-static void find_steps(Planner *planner) {
+static void find_steps(TurnPlanner *planner) {
     LockstepPlan *plan = &planner->plan;
     const Cfg *cfg = &planner->facts->cfg;
     SparseSet reached = set_new(plan->branches->arena, cfg->count);
@@ -197,7 +197,7 @@ static void find_steps(Planner *planner) {
 }
 
 // Threads that meet must be at the same turn, so they must all fork alike and none may leave.
-static Obstacle obstacle_at_fork(Planner *planner, uint32_t branch) {
+static Obstacle obstacle_at_fork(TurnPlanner *planner, uint32_t branch) {
     Branches *branches = planner->plan.branches;
     uint32_t meeting = first_deed(branches, branch, MEETS_OTHERS);
     if (meeting == NONE)
@@ -213,7 +213,7 @@ static Obstacle obstacle_at_fork(Planner *planner, uint32_t branch) {
 }
 
 // Nested forks copy their regions again and again, so the outermost may have to do for all.
-static void bound_size(Planner *planner) {
+static void bound_size(TurnPlanner *planner) {
     LockstepPlan *plan = &planner->plan;
     uint64_t plain = (uint64_t)plan->factor * planner->facts->function->code.count;
     find_steps(planner);
@@ -234,11 +234,11 @@ LockstepPlan plan_lockstep(Branches *branches, uint32_t factor, uint32_t axis) {
     const Function *function = facts->function;
     Footprint footprint = footprint_of(branches->graph, function);
     uint32_t blocks = facts->cfg.count;
-    Planner planner = {
+    TurnPlanner planner = {
         {branches, factor, axis, ARENA_ARRAY(arena, uint8_t, function->registers.count),
          ARENA_ARRAY(arena, uint8_t, function->code.count),
          ARENA_ARRAY(arena, bool, function->module->symbols.count),
-         ARENA_ARRAY(arena, Run, function->code.count), ARENA_ARRAY(arena, uint8_t, blocks),
+         ARENA_ARRAY(arena, WholeRun, function->code.count), ARENA_ARRAY(arena, uint8_t, blocks),
          .has_shared = footprint.static_shared || footprint.has_dynamic_shared},
         facts,
         ARENA_ARRAY(arena, bool, blocks),
