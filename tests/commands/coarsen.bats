@@ -66,6 +66,11 @@ in_lockstep() { second | sed '/^\$L__restart:/,$d'; }
     same "$(in_lockstep | grep -oE '(ld|st)\.(global|shared)|bar|\.shared \.' | sort | uniq -c | xargs)" \
         "3 .shared . 1 bar 3 ld.global 3 ld.shared 3 st.global 3 st.shared"
     refused "65536 B of shared memory" k.ptx "coarsen 64 interleaved"
+    # All store the same, but only some turns do.
+    by_blocks "st.global.u32 [%rd3], 0; setp.eq.u32 %p1, %r2, 0; @%p1 bra skip; st.shared.u32 [tile], 1;
+        skip: bar.sync 0; ld.shared.u32 %r2, [tile];"
+    edited k.ptx "coarsen 3 interleaved"
+    same "$(in_lockstep | grep -c '\.shared \.')" 3
 }
 
 @test "where the turns cannot be interleaved they are serial, and it says why" {
@@ -79,6 +84,9 @@ in_lockstep() { second | sed '/^\$L__restart:/,$d'; }
 st.shared.u32 [dynamic], %r2;|the launch sets how much
 mov.u32 %r2, %smid;|a turn to itself
 spin: atom.shared.cas.b32 %r5, [tile], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another thread
+bit: and.b32 %r6, %r2, -2; or.b32 %r7, %r2, 1; atom.global.cas.b32 %r2, [%rd2], %r6, %r7; setp.ne.u32 %p1, %r2, %r6; @%p1 bra bit;|wait for another thread
+count: atom.global.add.u32 %r5, [%rd2], 1; setp.eq.u32 %p1, %r5, 0; @%p1 bra held; red.global.add.u32 [%rd2], -1; bra count; held:|wait for another thread
+setp.lt.u32 %p1, %r3, 9; @%p1 bra low; shfl.sync.bfly.b32 %r2, %r2, 1, 31, -1; bra met; low: shfl.sync.bfly.b32 %r2, %r3, 1, 31, -1; met: bar.sync 0;|other side of a branch
 st.global.u32 [%rd3], 0; setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.sync 0;|other threads in each turn
 CASES
 }
@@ -100,6 +108,9 @@ mbarrier.init.shared.b64 [tile], 1;|until its block ends
 bar.sync 1, 64;|part of the block
 spin: ld.volatile.global.u32 %r5, [%rd2]; setp.eq.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
 spin: atom.global.cas.b32 %r5, [%rd2], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
+spin: mov.u32 %r6, 0; mov.u32 %r7, 1; atom.global.cas.b32 %r5, [%rd2], %r6, %r7; setp.ne.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
+spin: ld.global.u64 %rd4, [%rd2]; atom.global.cas.b32 %r5, [%rd4], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
+mov.u32 %r2, %reserved_smem_offset_1;|until its block ends
 spin: membar.gl; ld.global.u32 %r5, [%rd2]; setp.eq.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
 setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.red.or.pred %p2, 0, %p1;|have finished their turn
 CASES
@@ -111,7 +122,7 @@ CASES
     by_blocks "again: mov.u32 %r6, %r2; add.u32 %r7, %r6, 3; atom.global.cas.b32 %r2, [%rd2], %r6, %r7;
         setp.ne.u32 %p1, %r2, %r6; @%p1 bra again;
         take: atom.global.add.u32 %r5, [%rd2+4], 1; setp.lt.u32 %p2, %r5, %r1; @%p2 bra take;"
-    edited k.ptx "coarsen 2 interleaved"
+    edited k.ptx "coarsen 2"
 }
 
 # bats test_tags=slow

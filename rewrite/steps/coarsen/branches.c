@@ -244,6 +244,19 @@ uint32_t side_without(const Branches *branches, uint32_t branch, uint32_t deeds)
     return NONE;
 }
 
+uint32_t count_sides_with(Branches *branches, uint32_t branch, uint32_t deeds) {
+    uint32_t meeting = branches->meeting[branch], count = 0;
+    EACH_ID (successor, lists_at(branches->successors, branch)) {
+        if (successor == meeting || !(branches->deeds_ahead[successor] & deeds))
+            continue;
+        set_clear(&branches->side);
+        set_add(&branches->side, successor);
+        add_reached(branches, &branches->side, meeting);
+        count += (deeds_in(branches, &branches->side) & deeds) != 0;
+    }
+    return count;
+}
+
 uint32_t block_taken(const Branches *branches, uint32_t branch) {
     const Facts *facts = branches->facts;
     const Instruction *last = instruction_at(facts, last_of(branches, branch));

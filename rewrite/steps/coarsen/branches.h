@@ -47,6 +47,9 @@ uint32_t first_deed(Branches *branches, uint32_t branch, uint32_t deeds);
 // The successor after which none of these deeds can follow, if there are two; else NONE.
 uint32_t side_without(const Branches *branches, uint32_t branch, uint32_t deeds);
 
+// How many of its successors can come to any of these deeds before the meeting.
+uint32_t count_sides_with(Branches *branches, uint32_t branch, uint32_t deeds);
+
 // Where a guarded bra, ret or exit leads if its guard holds. Otherwise it leads to the next block.
 uint32_t block_taken(const Branches *branches, uint32_t branch);
 

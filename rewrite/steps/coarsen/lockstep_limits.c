@@ -22,8 +22,7 @@ static bool needs_own_turn(const Instruction *instruction) {
 static Obstacle obstacle_of_waiting(const Branches *branches, const Function *function) {
     Arena scratch = {0};
     Facts *facts = function->is_kernel ? branches->facts : facts_new(&scratch, function);
-    uint32_t poll = find_wait(branches->graph, facts, SPACE_SHARED);
-    poll = poll == NONE ? find_wait(branches->graph, facts, SPACE_GLOBAL) : poll;
+    uint32_t poll = find_wait(branches->graph, facts, ANY_THREAD);
     arena_free(&scratch);
     return (Obstacle){poll == NONE ? NULL : "may wait for another thread", {function, poll}, false};
 }
@@ -44,6 +43,15 @@ static Obstacle obstacle_in_tree(const Branches *branches) {
                 return (Obstacle){
                     .why = format_string(branches->arena, "%s names shared memory", callee->name)};
     }
+    return (Obstacle){0};
+}
+
+// Lanes may meet at different instructions, of which one could be done once and one for each turn.
+static Obstacle obstacle_across_sides(Branches *branches) {
+    EACH_ID (block, branches->facts->cfg.order)
+        if (branches->is_divergent[block] && count_sides_with(branches, block, MEETS_LANES) > 1)
+            return obstacle_at(branches->facts, first_deed(branches, block, MEETS_LANES),
+                               "may meet lanes on the other side of a branch");
     return (Obstacle){0};
 }
 
@@ -135,7 +143,8 @@ Obstacle prepare_lockstep(LockstepPlan *plan) {
                 return obstacle_at(facts, i, why);
         }
     }
-    return obstacle_in_tree(plan->branches);
+    Obstacle found = obstacle_in_tree(plan->branches);
+    return found.why ? found : obstacle_across_sides(plan->branches);
 }
 
 // Threads pass a barrier once for all turns.

@@ -36,6 +36,8 @@ static const char *objection_to_operand(const Function *function, const Instruct
     }
     if (slice_contains(name, "cluster"))
         return "is for a launch in clusters";
+    if (slice_starts_with(name, "%reserved_smem"))
+        return "has state that lasts until its block ends";
     return special_kind(operand->id) == SPECIAL_BLOCK && !slice_is(name, "%ctaid")
                ? "reads what each block is given anew"
                : NULL;
@@ -117,7 +119,7 @@ static Obstacle obstacle_in(const Branches *kernel, const Function *function, ui
     Obstacle found = function->is_kernel
                          ? (Obstacle){0}
                          : parting_in_callee(branches_new(&scratch, kernel->graph, facts));
-    uint32_t poll = found.why ? NONE : find_wait(kernel->graph, facts, SPACE_GLOBAL);
+    uint32_t poll = found.why ? NONE : find_wait(kernel->graph, facts, ANOTHER_BLOCK);
     if (poll != NONE)
         found = (Obstacle){"may wait for another block, whose turn would never come",
                            {function, poll},

@@ -3,9 +3,10 @@
 typedef struct {
     const CallGraph *graph;
     Facts *facts;
-    Space watched;
-    IdVec code; // of the loop
-    SparseSet written, seen;
+    Awaited awaited;
+    IdVec code;          // of the loop
+    SparseSet advancing; // the registers that depend on an earlier iteration
+    SparseSet seen;
     bool has_fence;
 } WatchedLoop;
 
@@ -16,7 +17,7 @@ static bool may_watch(const Instruction *instruction) {
 }
 
 static bool changes_in(const WatchedLoop *loop, const Operand *operand) {
-    return operand->kind == OPERAND_REGISTER && set_has(&loop->written, operand->id);
+    return operand->kind == OPERAND_REGISTER && set_has(&loop->advancing, operand->id);
 }
 
 // One that takes a ticket, or that tries again with another value or place, gets on by itself.
@@ -51,7 +52,10 @@ static bool watches(const WatchedLoop *loop, uint32_t index) {
     if (!is_repeated && !may_watch(instruction))
         return false;
     Space space = space_touched(facts_values(loop->facts), index);
-    return (space == loop->watched || space == SPACE_GENERIC) &&
+    // A lock may be a bit or a count, so no atomic is sure to get on beside another turn's.
+    if (loop->awaited == ANY_THREAD)
+        return space == SPACE_GLOBAL || space == SPACE_SHARED || space == SPACE_GENERIC;
+    return (space == SPACE_GLOBAL || space == SPACE_GENERIC) &&
            (opcode->op == OP_LD || !makes_progress(loop, instruction));
 }
 
@@ -81,29 +85,46 @@ static bool steers(WatchedLoop *loop, uint32_t poll) {
     return false;
 }
 
-static void enter_loop(Arena *arena, WatchedLoop *loop, uint32_t number) {
-    const Cfg *cfg = &loop->facts->cfg;
-    IdVec blocks = loop_blocks(arena, cfg, facts_loops(loop->facts), number);
-    loop->code.count = 0;
-    loop->has_fence = false;
-    set_clear(&loop->written);
-    EACH_ID (block, blocks)
-        for (uint32_t i = cfg->blocks[block].first; i < cfg->blocks[block].end; i++) {
-            const Instruction *instruction = instruction_at(loop->facts, i);
-            Op op = instruction->opcode->op;
-            VEC_PUSH(arena, &loop->code, i);
-            loop->has_fence |= op == OP_NANOSLEEP || ((op == OP_MEMBAR || op == OP_FENCE) &&
-                                                      !opcode_has(instruction->opcode, "cta"));
+// A constant or an address that each iteration makes anew is written, and yet stays the same.
+static void find_advancing(WatchedLoop *loop, uint32_t header) {
+    IdList carried = lists_at(loop->facts->liveness.live_in, header);
+    set_clear(&loop->advancing);
+    for (bool changed = true; changed;) {
+        changed = false;
+        EACH_ID (index, loop->code) {
+            const Instruction *instruction = instruction_at(loop->facts, index);
+            bool advances = instruction->opcode->op == OP_ATOM;
             OPERANDS_OF (operand, instruction)
-                if (writes_register(operand))
-                    set_add(&loop->written, operand->id);
+                advances |= reads_register(operand) && changes_in(loop, operand);
+            OPERANDS_OF (operand, instruction)
+                changed |= writes_register(operand) &&
+                           (advances || list_contains(carried, operand->id)) &&
+                           set_add(&loop->advancing, operand->id);
         }
+    }
 }
 
-uint32_t find_wait(const CallGraph *graph, Facts *facts, Space watched) {
+static void enter_loop(Arena *arena, WatchedLoop *loop, uint32_t number) {
+    const Cfg *cfg = &loop->facts->cfg;
+    const Loops *loops = facts_loops(loop->facts);
+    IdVec blocks = loop_blocks(arena, cfg, loops, number);
+    loop->code.count = 0;
+    loop->has_fence = false;
+    EACH_ID (block, blocks)
+        for (uint32_t i = cfg->blocks[block].first; i < cfg->blocks[block].end; i++) {
+            const Opcode *opcode = instruction_at(loop->facts, i)->opcode;
+            VEC_PUSH(arena, &loop->code, i);
+            loop->has_fence |= opcode->op == OP_NANOSLEEP ||
+                               ((opcode->op == OP_MEMBAR || opcode->op == OP_FENCE) &&
+                                (loop->awaited == ANY_THREAD || !opcode_has(opcode, "cta")));
+        }
+    find_advancing(loop, loops->list.items[number].header);
+}
+
+uint32_t find_wait(const CallGraph *graph, Facts *facts, Awaited awaited) {
     Arena scratch = {0};
     uint32_t registers = facts->function->registers.count, found = NONE;
-    WatchedLoop loop = {graph, facts, watched, .written = set_new(&scratch, registers),
+    WatchedLoop loop = {graph, facts, awaited, .advancing = set_new(&scratch, registers),
                         .seen = set_new(&scratch, registers)};
     for (uint32_t number = 0; found == NONE && number < facts_loops(facts)->list.count; number++) {
         enter_loop(&scratch, &loop, number);

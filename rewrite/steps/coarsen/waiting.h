@@ -4,6 +4,8 @@
 #include "analysis/facts.h"
 #include "analysis/flow/calls.h"
 
-// An instruction in a loop that watches global or shared memory, and on whose result a branch of
-// that loop depends. NONE if there is none.
-uint32_t find_wait(const CallGraph *graph, Facts *facts, Space watched);
+typedef enum { ANOTHER_BLOCK, ANY_THREAD } Awaited;
+
+// An instruction in a loop that watches memory which those can write, and on whose result a branch
+// of that loop depends. NONE if there is none.
+uint32_t find_wait(const CallGraph *graph, Facts *facts, Awaited awaited);

@@ -184,7 +184,7 @@ static OrderObstacle obstacle_in(const CallGraph *graph, Facts *facts, bool of_t
         if (why)
             return (OrderObstacle){why, {function, i}};
     }
-    uint32_t poll = find_wait(graph, facts, SPACE_GLOBAL);
+    uint32_t poll = find_wait(graph, facts, ANOTHER_BLOCK);
     return poll == NONE ? find_race(facts, of_threads)
                         : (OrderObstacle){"may wait for one that runs later", {function, poll}};
 }
