@@ -95,11 +95,12 @@ CASES
     while IFS='|' read -r statements reason; do
         by_blocks "$statements"
         before_kernel ".func reads() { .reg .b32 r; mov.u32 r, %nctaid.x; } .func ends() { exit; }"
-        before_kernel ".extern .func elsewhere();"
+        before_kernel ".extern .func elsewhere(); .func again() { call again; }"
         refused "$reason" k.ptx "coarsen 2"
     done <<'CASES'
 call reads;|in reads reads the grid
 call ends;|in ends would end the later turns
+call again;|in again is recursive
 call elsewhere;|another module
 mov.u32 %r2, %clusterid.x;|`mov.u32 %r2, %clusterid.x;` (line 21) is for a launch in clusters
 mov.u32 %r2, %envreg1;|cooperative launch

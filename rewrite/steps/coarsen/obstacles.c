@@ -114,6 +114,11 @@ static Obstacle obstacle_in(const Branches *kernel, const Function *function, ui
         if (why)
             return (Obstacle){why, {function, i}, false};
     }
+    // ptxas takes the warp to be whole after it, and may keep the turn in a uniform register.
+    uint32_t again = recursive_call(kernel->graph, function);
+    if (again != NONE)
+        return (Obstacle){
+            "is recursive, so a warp may not end a turn together", {function, again}, false};
     Arena scratch = {0};
     Facts *facts = function->is_kernel ? kernel->facts : facts_new(&scratch, function);
     Obstacle found = function->is_kernel
