@@ -1,7 +1,7 @@
 // The statistics and the comparison of results, which need no GPU.
 #include "tests/unit/unit.h"
+#include "tool/timing/inject/host_room.h"
 #include "tool/timing/inject/replay/difference.h"
-#include "tool/timing/inject/replay/host_room.h"
 #include "tool/timing/statistics.h"
 
 #include <math.h>

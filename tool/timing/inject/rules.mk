@@ -10,7 +10,7 @@ INJECT_OBJECTS := $(patsubst %.c,$(BUILD)/%.pic.o,$(wildcard $(INJECT_FOLDERS:=/
 CORE += $(BUILD)/tool/timing/inject/wire.o
 LIBRARIES += -ldl
 all test-programs: $(INJECT)
-$(BUILD)/unit-tests: $(addprefix $(BUILD)/tool/timing/inject/replay/,difference.o host_room.o)
+$(BUILD)/unit-tests: $(addprefix $(BUILD)/tool/timing/inject/,replay/difference.o host_room.o)
 
 $(BUILD)/libptxlive-inject.so: $(INJECT_OBJECTS)
 	$(CC) -shared -pthread $(INJECT_CFLAGS) $(LDFLAGS) $^ -o $@ -ldl -lm

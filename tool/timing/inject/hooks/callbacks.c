@@ -87,6 +87,12 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     is_ours = false;
 }
 
+static void CUPTIAPI on_call_to_swap(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                     const void *data) {
+    if (!swap_launch_quickly(id, data))
+        on_call(unused, domain, id, data);
+}
+
 // One that the program has loaded comes first, since a process can have only one.
 static void *open_cupti(void) {
     const char *names[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
@@ -128,7 +134,8 @@ static bool subscribe(Failure *failure) {
     if (!add_subscriber)
         return refuse(failure, "libcupti.so was not found; set " CUPTI_VARIABLE " to its path");
     CUpti_SubscriberHandle subscriber;
-    CUptiResult result = add_subscriber(&subscriber, on_call, NULL);
+    CUptiResult result = add_subscriber(
+        &subscriber, has_duty(~(unsigned)DUTY_SWAP) ? on_call : on_call_to_swap, NULL);
     if (result == CUPTI_SUCCESS)
         result = enable_callbacks(cupti, subscriber);
     if (result != CUPTI_SUCCESS)

@@ -34,6 +34,12 @@ bool is_redirection_taken(CUpti_CallbackId id, CUfunction coarse, const CoarseLa
                           const KernelLaunch *launch);
 bool is_probing_call(CUpti_CallbackId id, const CUpti_CallbackData *call); // then it is dealt with
 
+bool is_probe_running(void);
+
+// swap_calls.c, for a run that only swaps: deals with the entry or exit of a launch, and returns
+// true, if that takes no call of the driver.
+bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call);
+
 // swap_calls.c: before and after any call. The launch is told its service.
 void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch);
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result);

@@ -30,9 +30,14 @@ typedef struct {
 } Probe;
 
 static _Thread_local Probe *probe_of_thread;
+static atomic_int probes_running;
+
+bool is_probe_running(void) {
+    return probes_running;
+}
 
 bool is_probing_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    const Probe *probe = probe_of_thread;
+    const Probe *probe = probes_running ? probe_of_thread : NULL;
     if (!probe || !probe->spoil || call->callbackSite != CUPTI_API_ENTER)
         return probe;
     KernelLaunch launch;
@@ -95,10 +100,12 @@ static bool probe_call(const char *name, CUfunction coarse, const CoarseLayout *
     pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before); // The program's signals are for its own threads.
+    probes_running++;
     bool has_started = probe.function && pthread_create(&thread, NULL, run_probe, &probe) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (has_started)
         pthread_join(thread, NULL);
+    probes_running--;
     free(list);
     free(zeros);
     return probe.is_taken;

@@ -13,6 +13,15 @@ static _Thread_local struct {
     CoarseLaunch *coarse;
     void *values;
 } lent;
+static atomic_bool has_lent;
+
+static void take_back(void) {
+    if (!has_lent)
+        return;
+    free(lent.coarse);
+    free(lent.values);
+    lent.coarse = lent.values = NULL;
+}
 
 const CUpti_CallbackId swapping_calls[] = {ID(cuModuleLoad),
                                            ID(cuModuleLoadData),
@@ -147,11 +156,43 @@ static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLau
         !is_redirection_taken(id, choice.handle, &binding->kernel->layout, launch))
         choice = choose_uncoarsened(binding, launch, "this driver does not take a changed launch");
     bool is_changed = choice.server != SERVER_OWN || (held != NO_SERVER && held != SERVER_OWN);
+    if (is_changed && !has_lent)
+        has_lent = true;
     if (is_changed && launch->replaces_node)
         lent.values = copy_values(launch, binding);
     Redirection served = carry_out(binding, choice, launch, &lent.coarse);
     if (is_changed)
         redirect_launch(id, call, &served);
+}
+
+static bool is_cooperative(const CUlaunchConfig *config) {
+    return config->numAttrs && launch_is_cooperative(&(KernelLaunch){.config = *config});
+}
+
+bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+    bool is_plain = id == ID(cuLaunchKernel) || id == ID(cuLaunchKernel_ptsz);
+    if ((!is_plain && id != ID(cuLaunchKernelEx) && id != ID(cuLaunchKernelEx_ptsz)) ||
+        is_probe_running())
+        return false;
+    if (call->callbackSite == CUPTI_API_EXIT) {
+        take_back();
+        return true;
+    }
+    if (is_plain) {
+        const cuLaunchKernel_params *plain = ARGUMENTS(cuLaunchKernel);
+        const KernelBinding *binding = binding_of(plain->f);
+        return !binding ||
+               surely_stays(binding,
+                            (uint32_t[]){plain->blockDimX, plain->blockDimY, plain->blockDimZ},
+                            plain->sharedMemBytes);
+    }
+    const CUlaunchConfig *config = ARGUMENTS(cuLaunchKernelEx)->config;
+    const KernelBinding *binding = binding_of(ARGUMENTS(cuLaunchKernelEx)->f);
+    return !binding || !config ||
+           (surely_stays(binding,
+                         (uint32_t[]){config->blockDimX, config->blockDimY, config->blockDimZ},
+                         config->sharedMemBytes) &&
+            !is_cooperative(config));
 }
 
 void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
@@ -230,9 +271,7 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result) {
     LoadArguments load = load_in(id, call);
     Failure failure;
-    free(lent.coarse);
-    free(lent.values);
-    lent.coarse = lent.values = NULL;
+    take_back();
     if (load.source) {
         failure = (Failure){0};
         bool is_loaded = succeeds(&failure, "the driver would not load it", result);

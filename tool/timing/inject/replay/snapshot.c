@@ -1,7 +1,7 @@
 #include "tool/timing/inject/replay/snapshot.h"
 
+#include "tool/timing/inject/host_room.h"
 #include "tool/timing/inject/replay/difference.h"
-#include "tool/timing/inject/replay/host_room.h"
 
 #include <inttypes.h>
 #include <math.h>

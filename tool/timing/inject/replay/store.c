@@ -1,6 +1,6 @@
 #include "tool/timing/inject/replay/store.h"
 
-#include "tool/timing/inject/replay/host_room.h"
+#include "tool/timing/inject/host_room.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -16,8 +16,15 @@ struct NewModule {
     unsigned hidden;
 };
 
-static HandleMap modules = HANDLE_MAP_INIT, bindings = HANDLE_MAP_INIT;
-static pthread_mutex_t binding_lock = PTHREAD_MUTEX_INITIALIZER; // to free one, or look at all
+static HandleMap modules = HANDLE_MAP_INIT;
+
+// Every launch looks here, with no lock. So a binding is never freed, but waits for its handle to
+// come back.
+enum { BUCKETS = 1021 };
+static _Atomic(KernelBinding *) bindings[BUCKETS];
+static pthread_mutex_t binding_lock = PTHREAD_MUTEX_INITIALIZER; // to change one, or look at all
+static KernelBinding *newest_binding;
+
 static atomic_bool any_is_new;
 
 NewModule *new_module(Message *answer, const void *original, uint64_t size) {
@@ -60,11 +67,6 @@ void module_loaded(const void *handle, bool is_library, NewModule *module) {
         any_is_new = true;
 }
 
-static KernelBinding *binding_in(const HandleEntry *entry) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds an address
-    return (KernelBinding *)(uintptr_t)entry->value;
-}
-
 void module_unloaded(const void *handle) {
     NewModule *module = handle_map_pointer(&modules, handle);
     if (!module)
@@ -75,14 +77,10 @@ void module_unloaded(const void *handle) {
             handle_map_set(&modules, entry->handle, 0);
     free(entries.items);
     pthread_mutex_lock(&binding_lock);
-    entries = handle_map_entries(&bindings);
-    LIST_EACH (entry, &entries)
-        if (binding_in(entry)->kernel->module == module) {
-            handle_map_set(&bindings, entry->handle, 0);
-            free(binding_in(entry));
-        }
+    for (KernelBinding *binding = newest_binding; binding; binding = binding->older)
+        if (binding->kernel && binding->kernel->module == module)
+            binding->kernel = NULL;
     pthread_mutex_unlock(&binding_lock);
-    free(entries.items);
     new_module_free(module);
 }
 
@@ -90,23 +88,37 @@ void module_of_library(CUmodule module, CUlibrary library) {
     module_loaded(module, false, handle_map_pointer(&modules, library));
 }
 
+static KernelBinding *binding_or_vacancy(CUfunction handle) {
+    KernelBinding *binding = bindings[(uintptr_t)handle % BUCKETS];
+    while (binding && binding->handles[SERVER_OWN] != handle)
+        binding = binding->next;
+    return binding;
+}
+
 KernelBinding *binding_of(CUfunction handle) {
-    return any_is_new ? handle_map_pointer(&bindings, handle) : NULL;
+    KernelBinding *binding = binding_or_vacancy(handle);
+    return binding && binding->kernel ? binding : NULL;
 }
 
 // A handle may have been another's before, or the same kernel's in a context that is gone.
 static void bind(CUfunction handle, bool is_function, NewKernel *kernel) {
     pthread_mutex_lock(&binding_lock);
-    KernelBinding *binding = binding_of(handle);
-    if (binding && binding->kernel == kernel && binding->is_function == is_function) {
-        for (Server server = SERVER_COARSE; server < SERVERS; server++)
-            binding->handles[server] = NULL;
-    } else {
-        free(binding);
-        binding = kernel ? allocate(sizeof *binding) : NULL;
-        if (binding)
-            *binding = (KernelBinding){kernel, is_function, .handles[SERVER_OWN] = handle};
-        handle_map_set(&bindings, (uintptr_t)handle, (uintptr_t)binding);
+    KernelBinding *binding = binding_or_vacancy(handle);
+    if (!binding && kernel) {
+        binding = allocate(sizeof *binding);
+        binding->next = bindings[(uintptr_t)handle % BUCKETS];
+        binding->older = newest_binding;
+        binding->handles[SERVER_OWN] = handle;
+        newest_binding = binding;
+        bindings[(uintptr_t)handle % BUCKETS] = binding;
+    }
+    for (Server server = SERVER_COARSE; binding && server < SERVERS; server++)
+        binding->handles[server] = NULL;
+    if (binding && (binding->kernel != kernel || binding->is_function != is_function)) {
+        for (Server server = SERVER_OWN; server < SERVERS; server++)
+            binding->fitting[server].threads = binding->fitting[server].shared = 0;
+        binding->is_function = is_function;
+        binding->kernel = kernel;
     }
     pthread_mutex_unlock(&binding_lock);
 }
@@ -195,10 +207,9 @@ static NewKernel *find_in_node(const CUDA_KERNEL_NODE_PARAMS *node, Server *foun
     NewKernel *kernel = NULL;
     bool is_certain = !name;
     pthread_mutex_lock(&binding_lock);
-    HandleEntries entries = handle_map_entries(&bindings);
-    LIST_EACH (entry, &entries)
-        for (Server server = SERVER_OWN; server < SERVERS && !is_certain; server++) {
-            KernelBinding *binding = binding_in(entry);
+    for (KernelBinding *binding = newest_binding; binding; binding = binding->older)
+        for (Server server = SERVER_OWN; server < SERVERS && binding->kernel && !is_certain;
+             server++) {
             if (strcmp(binding->kernel->names[server], name) != 0)
                 continue;
             is_certain = is_in_node(binding, server, node);
@@ -209,7 +220,6 @@ static NewKernel *find_in_node(const CUDA_KERNEL_NODE_PARAMS *node, Server *foun
             }
         }
     pthread_mutex_unlock(&binding_lock);
-    free(entries.items);
     return kernel;
 }
 
@@ -218,12 +228,10 @@ static CUfunction own_function(const NewKernel *kernel, Server server, CUfunctio
         return function_beside(function, kernel->names[SERVER_OWN]);
     CUfunction own = function_here(kernel_in(kernel->module->library, kernel->names[SERVER_OWN]));
     pthread_mutex_lock(&binding_lock);
-    HandleEntries entries = handle_map_entries(&bindings);
-    LIST_EACH (entry, &entries)
-        if (binding_in(entry)->kernel == kernel && binding_in(entry)->handles[server] == function)
-            own = binding_in(entry)->handles[SERVER_OWN];
+    for (KernelBinding *binding = newest_binding; binding; binding = binding->older)
+        if (binding->kernel == kernel && binding->handles[server] == function)
+            own = binding->handles[SERVER_OWN];
     pthread_mutex_unlock(&binding_lock);
-    free(entries.items);
     return own;
 }
 

@@ -21,9 +21,11 @@ typedef struct {
 } NewKernel;
 
 // One of the program's handles for a new kernel.
-typedef struct {
-    NewKernel *kernel;
-    bool is_function; // else it is a CUkernel, and so are all of these
+typedef struct KernelBinding {
+    struct KernelBinding *next;  // in its bucket
+    struct KernelBinding *older; // among all
+    _Atomic(NewKernel *) kernel; // NULL once the handle is no longer one
+    bool is_function;            // else it is a CUkernel, and so are all of these
     _Atomic(CUfunction) handles[SERVERS];
     struct {
         atomic_uint threads, shared;

@@ -10,9 +10,10 @@ static bool fits(KernelBinding *binding, Server server, atomic_uint *known, uint
     return wanted <= *known;
 }
 
-static bool has_block(const CUlaunchConfig *config, const uint32_t block[3]) {
-    return config->blockDimX == block[0] && config->blockDimY == block[1] &&
-           config->blockDimZ == block[2];
+static bool takes_shape(const Coverage *coverage, const uint32_t block[3]) {
+    const uint32_t *only = coverage->only_block;
+    return (uint64_t)block[0] * block[1] * block[2] <= coverage->most_threads &&
+           (!only[0] || (block[0] == only[0] && block[1] == only[1] && block[2] == only[2]));
 }
 
 // A cooperative launch needs all its blocks resident, and its grid was sized for the original.
@@ -34,13 +35,22 @@ static bool takes_block(KernelBinding *binding, Server server, const KernelLaunc
     const CUlaunchConfig *config = &launch->config;
     const Coverage *coverage = coverage_of(binding, server);
     uint64_t threads = launch_threads(launch);
-    return threads <= coverage->most_threads &&
-           (!coverage->only_block[0] || has_block(config, coverage->only_block)) &&
+    return takes_shape(coverage,
+                       (uint32_t[]){config->blockDimX, config->blockDimY, config->blockDimZ}) &&
            fits(binding, server, &binding->fitting[server].threads, threads,
                 CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
            ((server == SERVER_OWN && !coverage->adds_shared) ||
             fits(binding, server, &binding->fitting[server].shared, config->sharedMemBytes,
                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
+}
+
+bool surely_stays(const KernelBinding *binding, const uint32_t block[3], uint32_t dynamic_shared) {
+    const NewKernelTerms *terms = &binding->kernel->terms;
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    return !terms->rule.factor &&
+           (terms->fallback == SERVER_OWN ||
+            (takes_shape(&terms->own, block) && threads <= binding->fitting[SERVER_OWN].threads &&
+             (!terms->own.adds_shared || dynamic_shared <= binding->fitting[SERVER_OWN].shared)));
 }
 
 static bool has_layout(KernelBinding *binding) {

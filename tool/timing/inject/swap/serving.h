@@ -17,6 +17,9 @@ ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch, S
 ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *launch,
                                 const char *why);
 
+// Whether the launch is known to stay as it is, with no call of the driver. It is not cooperative.
+bool surely_stays(const KernelBinding *binding, const uint32_t block[3], uint32_t dynamic_shared);
+
 // The launch to make in place of `launch`, which is told its service. It may point into `*coarse`,
 // which the caller then frees.
 Redirection carry_out(KernelBinding *binding, ChosenServer choice, KernelLaunch *launch,

@@ -1,4 +1,4 @@
-#include "tool/timing/inject/replay/host_room.h"
+#include "tool/timing/inject/host_room.h"
 
 #include <limits.h>
 #include <stdio.h>
