@@ -96,6 +96,20 @@ mul.lo.s64 %rd5, %rd3, %rd4; shl.b64 %rd6, %rd5, 2; add.s64 %rd7, %rd1, %rd6; st
     same "$(second_body | grep -o 'mul[.a-z0-9]*\|shl' | paste -sd ' ')" "mul.wide.u32 shl"
 }
 
+@test "a loop that ptxas could miscount stays rolled once its step is constant" {
+    rolled() { # START COMPARISON STEP
+        kernel k.ptx <<<"$1; again: st.volatile.global.u32 [%rd1], %r2;
+add.s32 %r2, %r2, %r1; setp.$2 %p1, %r2, 2000000000; @%p1 bra again;"
+        edited k.ptx "specialize 3=$3"
+        second_body | grep -c nounroll
+    }
+    same "$(rolled 'ld.global.u32 %r2, [%rd2]' lt.s32 4096)" 1
+    same "$(rolled 'mov.u32 %r2, -2000000000' lt.s32 4096)" 1
+    same "$(rolled 'mov.u32 %r2, %tid.x' lt.u32 300000000)" 1
+    same "$(rolled 'mov.u32 %r2, %tid.x' lt.s32 4096)" 0
+    same "$(rolled 'ld.global.u32 %r2, [%rd2]' lt.u32 4096)" 0
+}
+
 @test "a remainder loop that turns out short may be unrolled, unless a step forbade it" {
     local loop='mov.u32 %r2, %r1; again: PRAGMA st.volatile.global.u32 [%rd1], %r2;
 add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra again;'

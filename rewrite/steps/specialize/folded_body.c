@@ -1,5 +1,6 @@
 #include "rewrite/steps/specialize/folded_body.h"
 
+#include "rewrite/steps/specialize/long_loops.h"
 #include "rewrite/steps/specialize/narrowing.h"
 #include "rewrite/steps/specialize/short_loops.h"
 
@@ -134,7 +135,10 @@ static void write_instruction(const BodyWriter *writer, uint32_t index, Point po
 
 void fold_in_place(Site *site, const FoldPlan *plan) {
     BodyWriter writer = {&site->editor, site->draft, site->function, plan, NULL, NULL};
+    const bool *stays_rolled = find_loops_to_keep_rolled(&plan->ranges);
     for (uint32_t i = 0; i < site->function->code.count; i++) {
+        if (stays_rolled[i])
+            build_pragma(builder_at(&site->editor, point_before(&site->editor, i)), "nounroll");
         const Instruction *instruction = instruction_at(site->facts, i);
         bool changes = plan->folds[i].kind != FOLD_KEEP && plan->folds[i].kind != FOLD_LITERALS;
         OPERANDS_OF (operand, instruction)
@@ -145,7 +149,7 @@ void fold_in_place(Site *site, const FoldPlan *plan) {
     }
 }
 
-typedef enum { PIECE_TEXT, PIECE_LABEL, PIECE_INSTRUCTION } PieceKind;
+typedef enum { PIECE_TEXT, PIECE_LABEL, PIECE_NOUNROLL, PIECE_INSTRUCTION } PieceKind;
 
 typedef struct {
     Span span;
@@ -155,8 +159,10 @@ typedef struct {
 
 typedef VEC(Piece) Pieces;
 
-static int compare_pieces(const void *a, const void *b) {
-    return ORDER(((const Piece *)a)->span.begin, ((const Piece *)b)->span.begin);
+static int compare_pieces(const void *first, const void *second) {
+    const Piece *a = first, *b = second;
+    return a->span.begin != b->span.begin ? ORDER(a->span.begin, b->span.begin)
+                                          : ORDER(a->kind, b->kind);
 }
 
 static void use_scope(const Function *function, bool *is_used, uint32_t scope) {
@@ -190,7 +196,8 @@ static bool keeps_pragma(const BodyWriter *writer, const Pragma *pragma) {
            ranges->is_reached[ranges->facts->cfg.block_of[next]] &&
            loop_around(ranges->facts, next) != NONE &&
            (!draft_origin(writer->draft, pragma->span.begin) ||
-            !is_short_loop(ranges, loop_around(ranges->facts, next)));
+            !is_short_loop(ranges, loop_around(ranges->facts, next)) ||
+            may_be_miscounted(ranges, loop_around(ranges->facts, next)));
 }
 
 // The statements and braces that the copy keeps, in the order of the text.
@@ -223,6 +230,10 @@ static Pieces pieces_of(const BodyWriter *writer) {
     VEC_EACH (pragma, &function->pragmas)
         if (keeps_pragma(writer, pragma))
             VEC_PUSH(arena, &pieces, (Piece){.span = pragma->span});
+    const bool *stays_rolled = find_loops_to_keep_rolled(&writer->plan->ranges);
+    for (uint32_t i = 0; i < function->code.count; i++)
+        if (stays_rolled[i])
+            VEC_PUSH(arena, &pieces, (Piece){function->code.items[i].span, PIECE_NOUNROLL, i});
     VEC_SORT(&pieces, compare_pieces);
     return pieces;
 }
@@ -282,6 +293,8 @@ Term append_folded_body(Site *site, const FoldPlan *plan) {
             emit_copy(editor, end, piece->span, piece->span.begin);
         } else if (piece->kind == PIECE_LABEL) {
             write_label(&writer, &function->labels.items[piece->index], end);
+        } else if (piece->kind == PIECE_NOUNROLL) {
+            build_pragma(builder_at(editor, end), "nounroll");
         } else {
             insert_location_of(&insertion, piece->index);
             write_instruction(&writer, piece->index, end);
