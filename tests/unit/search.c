@@ -158,12 +158,34 @@ static void what_the_check_refuses_is_not_built_on(void **state) {
     arena_free(&arena);
 }
 
+static void one_move_that_does_harm_bars_its_like(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Moves moves = invented_moves(&arena);
+    RecipeSearch search = {&arena, .moves = &moves};
+    explore(&search, hill, (Recipe){{[SLOT_COARSEN] = 4}}, 1, 150);
+    uint32_t harmful = NONE;
+    for (uint32_t i = 1; i < search.trials.count; i++) {
+        Trial *trial = search_edit(&search, i);
+        trial->check = CHECK_PASSED;
+        harmful = trial->slot == SLOT_COARSEN && trial->recipe.choice[SLOT_COARSEN] ? i : harmful;
+    }
+    uint32_t leader = search_leaders(&search).items[0];
+    assert_int_equal(search.trials.items[leader].recipe.choice[SLOT_COARSEN], 4);
+    search_edit(&search, harmful)->is_harmful = true;
+    assert_true(search_doubts(&search, leader));
+    for (uint32_t next; (next = search_propose(&search, -INFINITY)) != NONE;)
+        assert_int_equal(search.trials.items[next].recipe.choice[SLOT_COARSEN], 0);
+    arena_free(&arena);
+}
+
 static int test_search(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_search_finds_moves_that_pay_only_together),
         cmocka_unit_test(a_short_search_climbs_combines_and_prunes),
         cmocka_unit_test(good_odds_come_first_and_advice_before_long_ones),
         cmocka_unit_test(what_the_check_refuses_is_not_built_on),
+        cmocka_unit_test(one_move_that_does_harm_bars_its_like),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,6 +47,7 @@ void add_advised_recipes(Arena *arena, const CandidateTerms *terms, double deadl
                            .ptxas = trial_original_figures(&terms->plain)};
     if (start.ptxas.registers == UNKNOWN)
         return;
+    start.plain.deadline = deadline;
     for (Slot slot = 0; slot < SLOT_COUNT; slot++)
         VEC_SEAL(arena, &moves->slots[slot]);
     start.launch = (Launch){start.ptxas.registers, terms->launches.largest_block,

@@ -25,6 +25,8 @@ static void learn_from(Forecasts *forecasts, const Moves *moves, const Trial *tr
              *replaced = &forecasts->of[trial->slot][base->recipe.choice[trial->slot]];
     if (trial->check == CHECK_FAILED && base->check == CHECK_PASSED)
         doubt_family(forecasts, moves, trial);
+    forecasts->is_barred[trial->slot] |=
+        trial->is_harmful && !base->differs && choice && !is_flag(trial->slot);
     added->waiting += trial->outcome == TRIAL_WAITING;
     added->refused += trial->outcome == TRIAL_REFUSED;
     if (trial->outcome != TRIAL_TIMED || base->speedup <= 0)
@@ -131,6 +133,7 @@ static void forecast_slot(Forecast *forecasts, const Move *moves, uint32_t count
 void forecast_moves(Forecasts *forecasts, const Moves *moves, const TrialList *trials) {
     for (Slot slot = 0; slot < SLOT_COUNT; slot++)
         memset(forecasts->of[slot], 0, moves->slots[slot].count * sizeof(Forecast));
+    memset(forecasts->is_barred, 0, sizeof forecasts->is_barred);
     VEC_EACH (trial, trials)
         if (trial->base != NONE)
             learn_from(forecasts, moves, trial, &trials->items[trial->base]);

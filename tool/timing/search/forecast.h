@@ -16,6 +16,8 @@ typedef struct {
     TrialOutcome outcome;
     CheckState check; // of its arithmetic and its launches
     double speedup;   // if it was timed
+    bool differs;     // in its results, which before the check may come of ptxas's rounding
+    bool is_harmful;  // it differs even so, or it faulted or hung
 } Trial;
 
 typedef VEC(Trial) TrialList;
@@ -31,6 +33,8 @@ typedef struct {
 
 typedef struct {
     Forecast of[SLOT_COUNT][MOST_MOVES];
+    // A move of this slot has done harm, so the others may be right by luck alone.
+    bool is_barred[SLOT_COUNT];
 } Forecasts;
 
 void forecast_moves(Forecasts *forecasts, const Moves *moves, const TrialList *trials);

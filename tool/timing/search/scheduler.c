@@ -78,21 +78,34 @@ static void order_check(Trials *trials, uint32_t index) {
 }
 
 // Of the fastest that has passed its check.
-static double assured_speedup(const Trials *trials) {
-    double speedup = 0;
-    VEC_EACH (trial, &trials->search.trials)
-        if (trial->outcome == TRIAL_TIMED && trial->check == CHECK_PASSED)
-            speedup = fmax(speedup, trial->speedup);
+static double assured_speedup(Trials *trials) {
+    const Trial *all = trials->search.trials.items;
+    double speedup = all[0].speedup;
+    for (uint32_t i = 1; i < trials->search.trials.count; i++)
+        if (all[i].outcome == TRIAL_TIMED && all[i].check == CHECK_PASSED &&
+            !search_doubts(&trials->search, i))
+            speedup = fmax(speedup, all[i].speedup);
     return speedup;
 }
 
-static double gain_from_checking(const Trials *trials, uint32_t index) {
+static double gain_from_checking(Trials *trials, uint32_t index) {
     return trials->search.trials.items[index].speedup / assured_speedup(trials) - 1;
 }
 
 static bool has_time_to_check(const Trials *trials, uint32_t index) {
     return seconds_now() + seconds_to_check(trials, index) <
            trials->deadline + (trials->deadline - trials->start) / 20;
+}
+
+// The first trial whose results came to differ by a move in a slot that the leader uses. Its check
+// tells whether that was rounding or harm. NONE if there is none, or it has been checked.
+static uint32_t first_suspect(const Trials *trials, uint32_t leader) {
+    const Trial *all = trials->search.trials.items;
+    for (uint32_t i = 1; i < trials->search.trials.count; i++)
+        if (all[i].differs && all[i].base != NONE && !all[all[i].base].differs &&
+            !is_flag(all[i].slot) && all[leader].recipe.choice[all[i].slot])
+            return all[i].check == CHECK_NOT_MADE ? i : NONE;
+    return NONE;
 }
 
 // A new leader is checked at once, or the search might build on a move that cannot be had. Where
@@ -103,6 +116,9 @@ static void order_checks(Trials *trials) {
     if (leaders.count && trials->checks_out < most &&
         gain_from_checking(trials, leaders.items[0]) > NOISE)
         order_check(trials, leaders.items[0]);
+    uint32_t suspect = leaders.count ? first_suspect(trials, leaders.items[0]) : NONE;
+    if (suspect != NONE && has_time_to_check(trials, suspect))
+        order_check(trials, suspect);
     VEC_EACH (trial, &trials->search.trials)
         if (trial->check == CHECK_FAILED && trial->base != NONE && trials->checks_out < most &&
             has_time_to_check(trials, trial->base))

@@ -23,11 +23,18 @@ void search_start(RecipeSearch *search, double speedup) {
         (Trial){.base = NONE, .outcome = TRIAL_TIMED, .check = CHECK_PASSED, .speedup = speedup});
 }
 
+static bool is_barred(const RecipeSearch *search, Recipe recipe) {
+    for (Slot slot = 0; slot < SLOT_COUNT; slot++)
+        if (recipe.choice[slot] && search->forecasts.is_barred[slot])
+            return true;
+    return false;
+}
+
 static bool is_doubted(const RecipeSearch *search, const Trial *trial) {
     for (Slot slot = 0; trial->check != CHECK_PASSED && slot < SLOT_COUNT; slot++)
         if (search->forecasts.of[slot][trial->recipe.choice[slot]].is_doubted)
             return true;
-    return false;
+    return is_barred(search, trial->recipe);
 }
 
 // 0 if it cannot be built on.
@@ -166,7 +173,8 @@ static void consider(const RecipeSearch *search, Proposal *best, Trial trial) {
     if (!trial.recipe.choice[SLOT_LOOPS])
         trial.recipe.choice[SLOT_PLACE] = 0;
     double priority = priority_of(search, &trial, true);
-    if (priority > best->priority && number_map_get(&search->known, key_of(trial.recipe)) == NONE)
+    if (priority > best->priority && !is_barred(search, trial.recipe) &&
+        number_map_get(&search->known, key_of(trial.recipe)) == NONE)
         *best = (Proposal){trial, priority, true};
 }
 

@@ -39,5 +39,6 @@ Trial *search_edit(RecipeSearch *search, uint32_t trial);
 
 IdVec search_leaders(RecipeSearch *search);
 
-// Whether the check has refused one of its moves before, so that it counts only once it has passed.
+// Whether it does not count: the like of one of its moves has done harm, or the check has refused
+// that before and has not passed this trial.
 bool search_doubts(RecipeSearch *search, uint32_t trial);

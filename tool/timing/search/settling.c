@@ -27,6 +27,8 @@ static void conclude(Trials *trials, uint32_t index) {
     bool is_wrong = candidate->screening.differs && trial->check == CHECK_PASSED;
     bool has_time = variant_is_ok(candidate->variant) && candidate->screening.speedup > 0;
     trial->outcome = has_time && !is_wrong ? TRIAL_TIMED : TRIAL_REFUSED;
+    trial->differs = candidate->screening.differs;
+    trial->is_harmful = is_wrong || candidate->variant->report.status > VARIANT_REFUSED;
     trial->check = is_wrong ? CHECK_FAILED : trial->check;
     trial->speedup = has_time ? candidate->screening.speedup : trial->speedup;
     candidate->settled_at = seconds_now() - trials->start;
