@@ -87,7 +87,7 @@ spin: atom.shared.cas.b32 %r5, [tile], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra s
 bit: and.b32 %r6, %r2, -2; or.b32 %r7, %r2, 1; atom.global.cas.b32 %r2, [%rd2], %r6, %r7; setp.ne.u32 %p1, %r2, %r6; @%p1 bra bit;|wait for another thread
 count: atom.global.add.u32 %r5, [%rd2], 1; setp.eq.u32 %p1, %r5, 0; @%p1 bra held; red.global.add.u32 [%rd2], -1; bra count; held:|wait for another thread
 setp.lt.u32 %p1, %r3, 9; @%p1 bra low; shfl.sync.bfly.b32 %r2, %r2, 1, 31, -1; bra met; low: shfl.sync.bfly.b32 %r2, %r3, 1, 31, -1; met: bar.sync 0;|other side of a branch
-st.global.u32 [%rd3], 0; setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.sync 0;|other threads in each turn
+st.global.u32 [%rd3], 0; setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.warp.sync -1;|other threads in each turn
 CASES
 }
 
@@ -113,7 +113,8 @@ spin: mov.u32 %r6, 0; mov.u32 %r7, 1; atom.global.cas.b32 %r5, [%rd2], %r6, %r7;
 spin: ld.global.u64 %rd4, [%rd2]; atom.global.cas.b32 %r5, [%rd4], 0, 1; setp.ne.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
 mov.u32 %r2, %reserved_smem_offset_1;|until its block ends
 spin: membar.gl; ld.global.u32 %r5, [%rd2]; setp.eq.u32 %p1, %r5, 0; @%p1 bra spin;|wait for another block
-setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.red.or.pred %p2, 0, %p1;|have finished their turn
+setp.ge.u32 %p1, %r2, %r1; @%p1 ret; bar.sync 0;|have finished their turn
+setp.ge.u32 %p1, %r3, 64; @%p1 bar.sync 0;|have finished their turn
 CASES
     by_blocks "" ".reqnctapercluster 2"
     refused "in clusters" k.ptx "coarsen 2"

@@ -1,5 +1,4 @@
-// A thread that has ended is not waited for. Threads meet at one instruction, unless it is the
-// unaligned `barrier`.
+// A thread that has ended is not waited for. Threads meet at one instruction.
 #include "tests/interpreter/meetings.h"
 
 enum { WARP_SIZE = 32 };
@@ -92,11 +91,6 @@ static bool meet_in_warp(RunningBlock *state, uint32_t first, bool *synchronises
     return ready;
 }
 
-static bool may_meet(const Instruction *a, const Instruction *b) {
-    return is_for_block(a) &&
-           (a == b || (a->opcode->op == OP_BARRIER_RED && a->opcode == b->opcode));
-}
-
 static bool meet_in_block(RunningBlock *state) {
     const Instruction *first = NULL;
     bool all_true = true;
@@ -105,7 +99,7 @@ static bool meet_in_block(RunningBlock *state) {
         if (!instruction)
             continue;
         first = first ? first : instruction;
-        if (!may_meet(first, instruction))
+        if (instruction != first || !is_for_block(first))
             block_fault(state, "other threads wait elsewhere");
         else if (instruction->opcode->results == WRITES_FIRST && !opcode_has(first->opcode, "and"))
             block_fault(state, "this barrier is not known");

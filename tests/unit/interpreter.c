@@ -48,9 +48,7 @@ static void it_gives_known_answers(void **state) {
         {"shfl.sync.bfly.b32 r, t, 2, 31, -1;", 1},
         {"setp.ne.u32 p, t, 1; vote.sync.ballot.b32 r, p, -1;", 13},
         {"setp.eq.u32 p, t, 1; @p exit; vote.sync.ballot.b32 r, !p, -1;", 13},
-        {"setp.eq.u32 p, t, 1; @p barrier.red.and.pred p, 0, !p; setp.eq.u32 p, t, 1;"
-         "@!p barrier.red.and.pred p, 0, !p; selp.b32 r, 5, 6, p;",
-         6},
+        {"setp.ne.u32 p, t, 1; bar.red.and.pred p, 0, p; selp.b32 r, 5, 6, p;", 6},
         {"mov.u32 r, s; mad.lo.u32 r, t, 4, r; st.shared.u32 [r], t; bar.sync 0;"
          "ld.shared.u32 r, [s+8];",
          2},

@@ -19,24 +19,19 @@ static bool threads_are_independent(const Branches *branches) {
     return module_target(branches->facts->function->module).number >= 70;
 }
 
+// Leavers cannot stand in at a barrier: as ptxas builds it, lanes of one warp that come to a
+// barrier.red from different places get a wrong result.
 static void find_at_barriers(Branches *branches, Leavers *leavers) {
-    Facts *facts = branches->facts;
-    uint32_t unchangeable = NONE;
-    EACH_ID (block, facts->cfg.order) {
-        leavers->attend_barriers |=
-            branches->is_divergent[block] && first_deed(branches, block, MEETS_BLOCK) != NONE;
-        for (uint32_t i = facts->cfg.blocks[block].first; i < facts->cfg.blocks[block].end; i++) {
-            if (!(deeds_of(branches, i) & MEETS_BLOCK))
-                continue;
-            Op op = instruction_at(facts, i)->opcode->op;
-            leavers->attend_barriers |= has_divergent_guard(branches, i);
-            if (unchangeable == NONE &&
-                ((op != OP_BAR && op != OP_BARRIER) || !threads_are_independent(branches)))
-                unchangeable = i;
-        }
+    const Cfg *cfg = &branches->facts->cfg;
+    EACH_ID (block, cfg->order) {
+        uint32_t waiter =
+            branches->is_divergent[block] ? first_deed(branches, block, MEETS_BLOCK) : NONE;
+        if (waiter != NONE)
+            object(leavers, branches, waiter);
+        for (uint32_t i = cfg->blocks[block].first; i < cfg->blocks[block].end; i++)
+            if (deeds_of(branches, i) & MEETS_BLOCK && has_divergent_guard(branches, i))
+                object(leavers, branches, i);
     }
-    if (leavers->attend_barriers && unchangeable != NONE)
-        object(leavers, branches, unchangeable);
 }
 
 static bool always_meets_block(const Branches *branches, uint32_t block) {

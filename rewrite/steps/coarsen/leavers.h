@@ -5,9 +5,8 @@
 #include "rewrite/steps/coarsen/obstacles.h"
 
 typedef struct {
-    bool attend_barriers; // they must go on arriving at barriers until all have finished
-    IdVec partings;       // the branches at which lanes leave all warp operations behind
-    IdVec masked;         // the operations whose masks must then leave those lanes out
+    IdVec partings; // the branches at which lanes leave all warp operations behind
+    IdVec masked;   // the operations whose masks must then leave those lanes out
     Obstacle obstacle;
 } Leavers;
 

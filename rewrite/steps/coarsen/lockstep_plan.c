@@ -11,7 +11,6 @@ typedef struct {
     bool *is_past_restart; // by block: something lasting, or a loop, may come before its end
     bool *is_enclosed;     // by block: in the region of a divergent branch
     bool *is_missed;       // and threads that go elsewhere there do more than exit
-    bool parts_at_barrier; // a divergent branch has one in its region
     bool changed;
 } TurnPlanner;
 
@@ -157,7 +156,6 @@ static void find_restarts(TurnPlanner *planner) {
             continue;
         bool others_exit = side_without(branches, block, UINT8_MAX) != NONE;
         const SparseSet *region = region_of(branches, block);
-        planner->parts_at_barrier |= deeds_in(branches, region) & MEETS_BLOCK;
         EACH_ID (inner, *region) {
             planner->is_enclosed[inner] = true;
             planner->is_missed[inner] |= !others_exit;
@@ -202,7 +200,7 @@ static Obstacle obstacle_at_fork(TurnPlanner *planner, uint32_t branch) {
     uint32_t meeting = first_deed(branches, branch, MEETS_OTHERS);
     if (meeting == NONE)
         return (Obstacle){0};
-    bool is_unsafe = branches->is_divergent[branch] || planner->parts_at_barrier;
+    bool is_unsafe = branches->is_divergent[branch];
     IdVec region = {branches->region.items, branches->region.count, 0};
     VEC_SEAL(branches->arena, &region);
     EACH_ID (block, region)

@@ -37,11 +37,6 @@ static Builder replacing(Site *site, uint32_t instruction) {
                    guard_of(editor, instruction));
 }
 
-// Threads of one warp may arrive from different places, so it is not the aligned kind.
-static void build_roll_call(Builder out, Term all_finished, Term has_finished) {
-    build(out, "barrier.red.and", PRED, all_finished, immediate(0), has_finished);
-}
-
 static void leave_lanes_out(Site *site, const Branches *branches, const Leavers *leavers,
                             Term lanes) {
     Editor *editor = &site->editor;
@@ -69,8 +64,7 @@ static bool copies_asynchronously(const Instruction *instruction) {
 }
 
 // The next turn must find the block as a new one is: nothing in flight, and its warps whole.
-static void end_turn(Site *site, Builder out, const Branches *branches, const Turns *turns,
-                     const Leavers *leavers, Term yes) {
+static void end_turn(Site *site, Builder out, const Branches *branches, const Turns *turns) {
     Editor *editor = &site->editor;
     Term is_last = temporary(editor, 1);
     build(out, "add", U32, turns->index, turns->index, immediate(1));
@@ -78,14 +72,8 @@ static void end_turn(Site *site, Builder out, const Branches *branches, const Tu
     build_terms(guarded(out, is_last), "ret", UNTYPED, NULL, 0);
     if (find_in_tree(branches->graph, site->function, copies_asynchronously).function)
         build_terms(out, "cp.async.wait_all", UNTYPED, NULL, 0);
-    if (leavers->attend_barriers) {
-        Term again = label_term(fresh_name(editor, "$L__attend")), all = temporary(editor, 1);
-        place_label(out, again);
-        build_roll_call(commented(out, "until all have finished"), all, yes);
-        build_branch(guarded(out, negated(all)), again);
-    } else if (turns->has_shared) {
+    if (turns->has_shared)
         build(out, "bar.sync", UNTYPED, immediate(0));
-    }
     if (branches->deeds_ahead[0] & (MEETS_LANES | NEEDS_WARP) &&
         site->function->module->version >= 60)
         build(out, "bar.warp.sync", UNTYPED, immediate(-1));
@@ -97,12 +85,10 @@ void loop_over_turns(Site *site, const Branches *branches, const Turns *turns,
     Editor *editor = &site->editor;
     Builder out = builder_at(editor, point_at_entry(editor));
     Term next = label_term(fresh_name(editor, "$L__next_turn")), is_idle = temporary(editor, 1),
-         yes = temporary(editor, 1), lanes = temporary(editor, 32);
+         lanes = temporary(editor, 32);
     build(out, "min", U32, turns->end, turns->end, turns->count);
     build(out, "setp.ge", U32, is_idle, turns->index, turns->end);
     build_terms(guarded(out, is_idle), "ret", UNTYPED, NULL, 0);
-    if (leavers->attend_barriers)
-        build(out, "mov", PRED, yes, immediate(1));
     place_label(out, turns->top);
     build_pragma(out, "nounroll");
     if (leavers->partings.count)
@@ -114,14 +100,11 @@ void loop_over_turns(Site *site, const Branches *branches, const Turns *turns,
         Op op = instruction->opcode->op;
         if (op == OP_RET || op == OP_EXIT)
             build_branch(replacing(site, i), next);
-        else if (leavers->attend_barriers && (op == OP_BAR || op == OP_BARRIER) &&
-                 deeds_of(branches, i) & MEETS_BLOCK)
-            build_roll_call(replacing(site, i), temporary(editor, 1), negated(yes));
         else
             replace_grid(site, turns, instruction);
     }
     uint32_t brace = site->function->scopes.items[0].span.end - 1;
     out.point = point_before_text(editor, (Span){brace, brace + 1});
     place_label(out, next);
-    end_turn(site, out, branches, turns, leavers, yes);
+    end_turn(site, out, branches, turns);
 }
