@@ -60,23 +60,30 @@ uint32_t deeds_of(const Branches *branches, uint32_t index) {
     return deeds;
 }
 
+static Lists successors_with_exits(Arena *arena, const Facts *facts) {
+    const Cfg *cfg = &facts->cfg;
+    uint32_t end = cfg_return_block(cfg);
+    KeyedIds edges = {0};
+    for (uint32_t block = 0; block < end; block++) {
+        IdList successors = lists_at(cfg->successors, block);
+        EACH_ID (successor, successors)
+            VEC_PUSH(arena, &edges, (KeyedId){block, successor});
+        if (instruction_at(facts, cfg->blocks[block].end - 1)->opcode->op == OP_EXIT &&
+            !list_contains(successors, end))
+            VEC_PUSH(arena, &edges, (KeyedId){block, end});
+    }
+    return lists_group(arena, &edges, cfg->count);
+}
+
 // Post-dominators are the dominators of the graph reversed, whose blocks are numbered backwards.
 static void find_meetings(Branches *branches) {
     Arena *arena = branches->arena;
     const Cfg *cfg = &branches->facts->cfg;
     uint32_t end = cfg_return_block(cfg);
-    KeyedIds edges = {0}, reversed = {0};
-    for (uint32_t block = 0; block < end; block++) {
-        IdList successors = lists_at(cfg->successors, block);
-        EACH_ID (successor, successors)
-            VEC_PUSH(arena, &edges, (KeyedId){block, successor});
-        if (instruction_at(branches->facts, last_of(branches, block))->opcode->op == OP_EXIT &&
-            !list_contains(successors, end))
-            VEC_PUSH(arena, &edges, (KeyedId){block, end});
-    }
-    VEC_EACH (edge, &edges)
-        VEC_PUSH(arena, &reversed, (KeyedId){end - edge->id, end - edge->key});
-    branches->successors = lists_group(arena, &edges, cfg->count);
+    KeyedIds reversed = {0};
+    for (uint32_t block = 0; block < end; block++)
+        EACH_ID (successor, lists_at(branches->successors, block))
+            VEC_PUSH(arena, &reversed, (KeyedId){end - successor, end - block});
     Cfg backwards =
         cfg_from_edges(arena, ARENA_ARRAY(arena, Block, cfg->count), cfg->count, &reversed);
     Dominators after = dominators_build(arena, &backwards);
@@ -197,6 +204,7 @@ Branches *branches_new(Arena *arena, const CallGraph *graph, Facts *facts) {
     *branches = (Branches){arena,
                            facts,
                            graph,
+                           .successors = successors_with_exits(arena, facts),
                            .meeting = ARENA_ARRAY(arena, uint32_t, count),
                            .deeds = ARENA_ARRAY(arena, uint8_t, count),
                            .deeds_ahead = ARENA_ARRAY(arena, uint8_t, count),
