@@ -110,6 +110,27 @@ add.s32 %r2, %r2, %r1; setp.$2 %p1, %r2, 2000000000; @%p1 bra again;"
     same "$(rolled 'ld.global.u32 %r2, [%rd2]' lt.u32 4096)" 0
 }
 
+# bats test_tags=slow
+@test "a function whose loop has a huge literal step changes only if that loop stays rolled" {
+    stepping() { # STEP COUNTER-TESTED
+        kernel k.ptx <<<"mov.u32 %r2, %tid.x; again: st.volatile.global.u32 [%rd1], %r2;
+add.s32 %r1, %r1, -1;
+add.s32 %r2, %r2, $1;
+setp.ne.s32 %p1, $2, 0; @%p1 bra again;"
+    }
+    stepping -805306369 %r2
+    for step in 'specialize 3=5' 'limit registers 32'; do
+        run -1 ptxlive rewrite k.ptx -e "$step"
+        contains "$output" "ptxas miscounts a loop with so large a step"
+        contains "$output" "add.s32 %r2, %r2, -805306369;"
+        ptxlive rewrite k.ptx -e nounroll -e "$step"
+    done
+    stepping 4096 %r2
+    ptxlive rewrite k.ptx -e 'specialize 3=5'
+    stepping -805306369 %r1
+    ptxlive rewrite k.ptx -e 'specialize 3=5'
+}
+
 @test "a remainder loop that turns out short may be unrolled, unless a step forbade it" {
     local loop='mov.u32 %r2, %r1; again: PRAGMA st.volatile.global.u32 [%rd1], %r2;
 add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra again;'

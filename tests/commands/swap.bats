@@ -58,6 +58,25 @@ configuration() {
     export TRITON_CACHE_DIR=$PWD/triton
 }
 
+# bats test_tags=slow
+@test "Inductor's kernels are found when its cache is warm, and no variable names that" {
+    use_mock_gpu
+    configuration HASH 3 64
+    unset TRITON_CACHE_DIR
+    mkdir -p inductor/triton inductor/other
+    cp -r triton inductor/triton/0 && cp -r triton inductor/other/0
+    local warm=(program by=file "load:$PWD/inductor/triton/0/HASH/k.cubin" times=5 k:64)
+    run -0 ptxlive run -e 'kernel k' -e 'limit registers 32' -- "${warm[@]}"
+    contains "$output" "replaced k: limit registers 32"
+    ptxlive capture -o saved -- "${warm[@]}"
+    grep -q mul.lo.u32 saved/k.ptx
+    ptxlive tune --budget 1 --json -- "${warm[@]}" >out.json
+    holds out.json '.kernels[0].tuning != null'
+    rm -r "$XDG_CACHE_HOME"
+    run -1 ptxlive run -e 'kernel k' -e 'limit registers 32' -- "${warm[@]/inductor\/triton/inductor/other}"
+    contains "$output" "never matched"
+}
+
 # counted_ptxas [OPTION]... makes tools/ptxas, which adds the options and notes its calls in `calls`.
 counted_ptxas() {
     mkdir -p tools

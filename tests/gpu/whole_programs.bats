@@ -65,6 +65,8 @@ framework() {
 
 @test "a torch.compile training step keeps its results" {
     framework torch
+    unset TRITON_CACHE_DIR
+    python3 "$PROGRAMS/train.py" # Inductor loads its kernels otherwise once its cache is warm.
     two_lines ^triton_ python3 "$PROGRAMS/train.py"
 }
 

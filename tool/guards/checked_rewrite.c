@@ -1,5 +1,6 @@
 #include "tool/guards/checked_rewrite.h"
 
+#include "tool/guards/huge_steps.h"
 #include "tool/guards/launches.h"
 #include "tool/guards/role_pools.h"
 #include "tool/guards/stack_frames.h"
@@ -174,6 +175,11 @@ static bool frames_hold(RewriteCheck *check, const Draft *draft) {
     return overrules(check, frames.objection, frames.name);
 }
 
+static bool loops_hold(RewriteCheck *check) {
+    StepCheck steps = check_huge_steps(check->baseline->file, &check->held);
+    return overrules(check, steps.objection, steps.place);
+}
+
 // ptxas refuses or ignores them in code to be debugged. Others of their kind give way.
 static bool options_fit(RewriteCheck *check) {
     Arena *arena = check->arena;
@@ -243,7 +249,8 @@ CheckedRewrite rewrite_and_check(Arena *arena, Baseline *baseline, const Script 
     Rewrite rewrite = rewrite_unchecked(arena, baseline, script, options, diagnostics);
     RewriteCheck check = {
         arena, baseline, script, options->force, diagnostics, {.rewrite = rewrite}, rewrite.draft};
-    if (rewrite.succeeded && draft_differs(&rewrite.draft, baseline->file) && options_fit(&check))
+    if (rewrite.succeeded && draft_differs(&rewrite.draft, baseline->file) && options_fit(&check) &&
+        loops_hold(&check))
         check_in_rounds(&check);
     return check.result;
 }

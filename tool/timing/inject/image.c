@@ -1,6 +1,7 @@
 #include "tool/timing/inject/image.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -65,17 +66,31 @@ Field image_read(const char *path) {
     return (Field){bytes, length};
 }
 
-bool image_send(MessageKind kind, Field first, const void *image, uint64_t size) {
+// Inductor sets the variable only when it compiles. With a warm cache it just loads
+// CACHE/triton/DEVICE/HASH/NAME.cubin. The caller frees the result.
+static char *triton_cache(const char *path) {
+    const char *named = getenv("TRITON_CACHE_DIR");
+    if (named || !path || fnmatch("*/triton/*/*/*.cubin", path, 0) != 0)
+        return copy_text(named ? named : "");
+    char *cache = copy_text(path);
+    *strrchr(cache, '/') = 0;
+    *strrchr(cache, '/') = 0;
+    return cache;
+}
+
+bool image_send(MessageKind kind, Field first, const void *image, uint64_t size, const char *path) {
+    char *cache = triton_cache(path);
     const void *code = unwrapped(image);
     LIST(Field) fields = {0};
     LIST_PUSH(&fields, first);
     LIST_PUSH(&fields, ((Field){code, size ? size : image_size(code)}));
-    LIST_PUSH(&fields, text_field(getenv("TRITON_CACHE_DIR")));
+    LIST_PUSH(&fields, text_field(cache));
     const Wrapper *wrapper = is_wrapper(image) ? image : NULL;
     if (wrapper && wrapper->version == WRAPPER_OF_LINKED_CODE)
         for (const void *const *part = wrapper->linked_from; part && *part; part++)
             LIST_PUSH(&fields, ((Field){*part, image_size(*part)}));
     bool is_sent = host_send(kind, fields.items, fields.count);
     free(fields.items);
+    free(cache);
     return is_sent;
 }

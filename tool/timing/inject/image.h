@@ -15,5 +15,6 @@ uint64_t image_size(const void *image);
 // A file's bytes, and a NUL. The caller frees them. NULL if it cannot be read.
 Field image_read(const char *path);
 
-// Sends `first`, and what ImageField lists. A size of 0 is found out. The caller holds the line.
-bool image_send(MessageKind kind, Field first, const void *image, uint64_t size);
+// Sends `first`, and what ImageField lists. A size of 0 is found out. `path` is NULL unless
+// it was loaded from a file. The caller holds the line.
+bool image_send(MessageKind kind, Field first, const void *image, uint64_t size, const char *path);

@@ -14,11 +14,7 @@ static atomic_uint images_seen;
 static _Thread_local uint32_t image_of_call;
 static _Thread_local LIST(Field) cubins_of_call;
 
-static void send_image(uint32_t number, const void *image, uint64_t size) {
-    image_send(SAY_IMAGE, FIELD_OF(number), image, size);
-}
-
-void image_loaded(const void *owner, const void *image, uint64_t size) {
+static void note_image(const void *owner, const void *image, uint64_t size, const char *path) {
     if (!has_duty(DUTY_LAUNCHES) || !image)
         return;
     uint32_t number = atomic_fetch_add(&images_seen, 1) + 1;
@@ -29,13 +25,17 @@ void image_loaded(const void *owner, const void *image, uint64_t size) {
         return;
     }
     host_lock();
-    send_image(number, image, size);
+    image_send(SAY_IMAGE, FIELD_OF(number), image, size, path);
     host_unlock();
+}
+
+void image_loaded(const void *owner, const void *image, uint64_t size) {
+    note_image(owner, image, size, NULL);
 }
 
 void image_file_loaded(const void *owner, const char *path) {
     Field image = has_duty(DUTY_LAUNCHES) ? image_read(path) : (Field){NULL, 0};
-    image_loaded(owner, image.data, image.length);
+    note_image(owner, image.data, image.length, path);
     free((void *)image.data);
 }
 
@@ -70,7 +70,7 @@ uint32_t image_of_launch(const void *handle) {
     const void *image = (const void *)(uintptr_t)handle_map_get(&unsent, number);
     if (image) {
         handle_map_set(&unsent, number, 0);
-        send_image(number, image, 0);
+        image_send(SAY_IMAGE, FIELD_OF(number), image, 0, NULL);
     }
     return image_of_call = number;
 }

@@ -86,13 +86,13 @@ static bool is_worth_asking(const void *image, LoadFacts *facts) {
                                      sizeof(uint64_t), compare_places);
 }
 
-static bool ask_for_swap(Field image, Message *answer) {
+static bool ask_for_swap(Field image, const char *path, Message *answer) {
     LoadFacts facts = {.arch = common_arch()};
     if (!image.data || !is_worth_asking(image.data, &facts))
         return false;
     host_lock();
-    bool is_answered =
-        image_send(SAY_LOADING, FIELD_OF(facts), image.data, image.length) && host_receive(answer);
+    bool is_answered = image_send(SAY_LOADING, FIELD_OF(facts), image.data, image.length, path) &&
+                       host_receive(answer);
     host_unlock();
     return is_answered && answer->kind == ASK_SWAP;
 }
@@ -114,9 +114,10 @@ static bool make_file(Field image) {
 
 void before_load(LoadArguments arguments) {
     pending = (PendingSwap){.result = *arguments.result, .source = *arguments.source};
-    Field image = arguments.is_file ? image_read(pending.source) : (Field){pending.source, 0};
+    const char *path = arguments.is_file ? pending.source : NULL;
+    Field image = arguments.is_file ? image_read(path) : (Field){pending.source, 0};
     Message answer = {0};
-    if (pending.result && ask_for_swap(image, &answer) &&
+    if (pending.result && ask_for_swap(image, path, &answer) &&
         message_value(&answer, &pending.number, sizeof pending.number)) {
         Field replacement = message_field(&answer, 1);
         if (!arguments.is_file || make_file(replacement)) {
