@@ -125,11 +125,17 @@ Runs find_range(Site *site, Range range) {
     return whole;
 }
 
+static void note_search(Site *site, const Runs *found) {
+    site->outcome->sought_place = true;
+    site->outcome->found_place |= found->count > 0;
+}
+
 bool *instructions_in_range(Site *site) {
     bool *marks = new_marks(site);
     if (site->step->range.from.kind == PLACE_NONE)
         return memset(marks, true, site->function->code.count);
     Runs runs = find_range(site, site->step->range);
+    note_search(site, &runs);
     VEC_EACH (run, &runs)
         memset(marks + run->first, true, run->last - run->first + 1);
     return marks;
@@ -141,6 +147,7 @@ bool *loops_at_place(Site *site) {
     if (site->step->place.kind == PLACE_NONE)
         return memset(picked, true, loops->list.count);
     Runs runs = find_place(site, site->step->place);
+    note_search(site, &runs);
     VEC_EACH (run, &runs)
         for (uint32_t i = run->first; i <= run->last; i++) {
             uint32_t loop = loop_around(site->facts, i);

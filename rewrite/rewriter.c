@@ -255,6 +255,14 @@ static Effects keep_effects(Arena *arena, const Effects *effects) {
     return kept;
 }
 
+static Remark why_idle(const Step *step, const StepOutcome *outcome) {
+    if (outcome->passed_over.message)
+        return outcome->passed_over;
+    bool is_nowhere = outcome->sought_place && !outcome->found_place;
+    return (Remark){
+        is_nowhere ? "there is no instruction at that place" : step->spec->nothing_found, 0};
+}
+
 static const StepResult internal_error = {.reason = "internal error"};
 
 static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
@@ -272,9 +280,7 @@ static StepResult edit(Rewriter *rewriter, Arena *scratch, const Step *step) {
 
     const StepOutcome *outcome = &pass.outcome;
     if (!outcome->acted_on)
-        return refused(rewriter, step,
-                       outcome->passed_over.message ? outcome->passed_over
-                                                    : (Remark){step->spec->nothing_found, 0});
+        return refused(rewriter, step, why_idle(step, outcome));
     for (uint32_t i = 0; i < MIN(outcome->forced.count, MOST_WARNINGS); i++)
         tell(rewriter, SEVERITY_WARNING, step, outcome->forced.items[i]);
     // These quote the draft, which the commit frees.

@@ -25,6 +25,7 @@ typedef struct {
     const char *detail; // more on what it did, or NULL
     Remark refusal;
     Remark passed_over; // something that it left alone, and the reason if it finds nothing else
+    bool sought_place, found_place; // the one that the step is confined to
     VEC(Remark) forced;
     Effects effects;
     IdVec chosen; // for each value that it picked, where the user's instruction begins that made it

@@ -82,6 +82,15 @@ PTX
     refused "no such loop" "$SAMPLES/sum.ptx" "nounroll at 12"
 }
 
+@test "a place that does not exist is the reason for a refusal" {
+    local step
+    for step in "nounroll at" "unroll 2 at" "prefetch 2 at" "batch 2 in" "barrier every 1 loads in" \
+        "widen in" "cache loads streaming in"; do
+        refused "no instruction at that place" "$SAMPLES/sum.ptx" "$step NOWHERE"
+    done
+    refused "no instruction at that place" "$SAMPLES/sum.ptx" "unroll 2 at 9999"
+}
+
 # bats test_tags=slow
 @test "figures that got worse give a warning" {
     compile "$KERNELS/payload.cu"
