@@ -14,6 +14,10 @@ static int compare_samples(const void *a, const void *b) {
     return ORDER(*(const double *)a, *(const double *)b);
 }
 
+void sort_samples(double *samples, uint32_t count) {
+    qsort(samples, count, sizeof *samples, compare_samples);
+}
+
 // Each sample falls below the true median like a coin falls heads. This is the most that can be
 // dropped from either end before the chance of missing the median passes `doubt`.
 static uint32_t droppable(uint32_t count) {
@@ -34,7 +38,7 @@ Interval median_interval(const Samples *samples) {
         return (Interval){0};
     Arena arena = {0};
     double *sorted = arena_copy(&arena, samples->items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_samples);
+    sort_samples(sorted, count);
     uint32_t dropped = droppable(count);
     Interval interval = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[dropped],
                          sorted[count - 1 - dropped]};

@@ -6,6 +6,8 @@
 
 typedef VEC(double) Samples;
 
+void sort_samples(double *samples, uint32_t count);
+
 // The median, between two of the samples that hold the true median 99 times in 100.
 Interval median_interval(const Samples *samples);
 

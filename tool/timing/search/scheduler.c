@@ -27,10 +27,6 @@ static void do_task(Errand *errand) {
         build_candidate(&task->arena, task->terms, &task->build);
 }
 
-static Arena *arena_of(const Trials *trials) {
-    return trials->replayer->session->arena;
-}
-
 static void give_task(Trials *trials, SearchTask task) {
     task.errand.work = do_task;
     task.terms = &trials->terms;

@@ -1,7 +1,6 @@
 #include "tool/timing/search/screening.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 // A first run also pays for loading, which only a kernel this long can hide.
 static const double LONG_MICROSECONDS = 5000;
@@ -9,17 +8,13 @@ static const double LONG_MICROSECONDS = 5000;
 // A kernel this short is timed in turns with each variant, as the clocks drift.
 static const double SHORT_MICROSECONDS = 500;
 
-static int compare_times(const void *a, const void *b) {
-    return ORDER(*(const double *)a, *(const double *)b);
-}
-
 // Of the latest few. Noise adds time, so of two in the middle it is the lower.
 static double typical_time(const Samples *times, uint32_t latest) {
     enum { MOST = 16 };
     double sorted[MOST];
     uint32_t count = MIN(MIN(times->count, latest), MOST);
     memcpy(sorted, times->items + times->count - count, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_times);
+    sort_samples(sorted, count);
     return sorted[(count - 1) / 2];
 }
 

@@ -12,10 +12,6 @@ void drop_id(IdVec *list, uint32_t id) {
     list->count = kept;
 }
 
-static Arena *arena_of(const Trials *trials) {
-    return trials->replayer->session->arena;
-}
-
 static void follow(double *mean, double latest) {
     *mean += (latest - *mean) / 4;
 }

@@ -24,3 +24,7 @@ typedef struct {
     uint32_t failures;        // faults and hangs
     SearchSummary summary;
 } Trials;
+
+static inline Arena *arena_of(const Trials *trials) {
+    return trials->replayer->session->arena;
+}

@@ -237,11 +237,12 @@ static bool add_peer_variables(MemoryRegions *regions, CUcontext peer, Failure *
 
 HeapUse heap_use(const char *kernel) {
     Contents contents = contents_of(current_context());
+    uint64_t own = name_hash(kernel);
     HeapUse use = HEAP_UNUSED;
     LIST_EACH (symbols, &contents)
         LIST_EACH (allocating, &symbols->allocating)
             if (use != HEAP_USED_BY_KERNEL)
-                use = *allocating == name_hash(kernel) ? HEAP_USED_BY_KERNEL : HEAP_USED_BY_OTHERS;
+                use = *allocating == own ? HEAP_USED_BY_KERNEL : HEAP_USED_BY_OTHERS;
     free(contents.items);
     return use;
 }
