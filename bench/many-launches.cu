@@ -6,19 +6,19 @@
 
 extern "C" __global__ void tiny(int *out) {
     if (out)
-        *out = 1;
+        out[blockIdx.x] = 1;
 }
 
 // In short bursts, so that the queue never fills and the GPU's pace does not count.
 int main(int, char **argv) {
-    const int count = atoi(argv[1]), burst = 200;
+    const int count = atoi(argv[1]), burst = 200, blocks = 1001; // enough to be coarsened
     std::chrono::duration<double, std::micro> spent{};
-    tiny<<<1, 32>>>(nullptr);
+    tiny<<<blocks, 32>>>(nullptr);
     for (int done = 0; done < count; done += burst) {
         cudaDeviceSynchronize();
         auto start = std::chrono::steady_clock::now();
         for (int i = 0; i < burst; i++)
-            tiny<<<1, 32>>>(nullptr);
+            tiny<<<blocks, 32>>>(nullptr);
         spent += std::chrono::steady_clock::now() - start;
     }
     printf("%.3f\n", count ? spent.count() / count : 0);

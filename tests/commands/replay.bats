@@ -108,6 +108,8 @@ is_ended() {
     contains "$output" "it calls malloc or free, which cannot be undone in the device heap"
     replays by=library load:heap.ptx find:_Z4makePPib by=data load:same.ptx k:32
     replays load:heap.ptx reset k:32
+    ptxas -arch=sm_90 heap.ptx -o heap.cubin
+    is_refused "code on another GPU or in another context calls malloc" elsewhere:heap.cubin k:32
 }
 
 # bats test_tags=slow

@@ -109,4 +109,5 @@ EXPORTED void mock_hush(void);                   // the cubin of the next module
 EXPORTED CUdeviceptr mock_variable(CUmodule module, CUlibrary library, const char *name);
 EXPORTED Usage mock_usage(void);
 EXPORTED void mock_watch_replays(void (*watcher)(ReplayEvent));
+EXPORTED void mock_load_elsewhere(const void *cubin, size_t bytes);
 EXPORTED CUmodule mock_load_unseen(const void *image);

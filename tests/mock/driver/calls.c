@@ -153,6 +153,13 @@ void report_resource(uint32_t id, uint32_t module, const void *cubin, size_t byt
     correlation = outer;
 }
 
+void mock_load_elsewhere(const void *cubin, size_t bytes) {
+    static char other_context;
+    if (profiler)
+        profiler->resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, (CUcontext)&other_context, 0, cubin,
+                           bytes);
+}
+
 static void (*replay_watcher)(ReplayEvent);
 
 void mock_watch_replays(void (*watcher)(ReplayEvent)) {

@@ -1,6 +1,8 @@
 // Loading code, and asking about it.
 #include "tests/mock/program/program.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     CUmodule module;
     CUlibrary library;
@@ -200,6 +202,10 @@ bool act_on_code(Word word) {
     } else if (is(word.name, "stray")) {
         mock_load_unseen(contents(word.value));
         CHECK(cuCtxSynchronize());
+    } else if (is(word.name, "elsewhere")) {
+        struct stat file;
+        CHECK(stat(word.value, &file) ? CUDA_ERROR_FILE_NOT_FOUND : CUDA_SUCCESS);
+        mock_load_elsewhere(contents(word.value), (size_t)file.st_size);
     } else if (is(word.name, "hush")) {
         mock_hush();
     } else if (is(word.name, "unseen")) {

@@ -10,6 +10,7 @@
 //   jit:FILE             the driver makes this cubin of the next image
 //   hush                 the driver does not report the next module's cubin
 //   stray:FILE           the driver loads a module by itself; with unseen:FILE, it tells no one
+//   elsewhere:CUBIN      the driver reports it as loaded in another context
 //   get:NAME  put:NAME:N prints or sets an int variable
 //   address=leaked       a variable's address comes as from a kernel, and is not `asked` for
 //   find:KERNEL          only gets its handle

@@ -236,15 +236,19 @@ static bool add_peer_variables(MemoryRegions *regions, CUcontext peer, Failure *
 }
 
 HeapUse heap_use(const char *kernel) {
-    Contents contents = contents_of(current_context());
+    CUcontext context = current_context();
     uint64_t own = name_hash(kernel);
-    HeapUse use = HEAP_UNUSED;
-    LIST_EACH (symbols, &contents)
-        LIST_EACH (allocating, &symbols->allocating)
-            if (use != HEAP_USED_BY_KERNEL)
-                use = *allocating == own ? HEAP_USED_BY_KERNEL : HEAP_USED_BY_OTHERS;
-    free(contents.items);
-    return use;
+    HeapUse worst = HEAP_UNUSED;
+    pthread_mutex_lock(&lock);
+    LIST_EACH (cubin, &cubins)
+        LIST_EACH (allocating, &cubin->symbols.allocating) {
+            HeapUse use = cubin->context && cubin->context != context ? HEAP_USED_ELSEWHERE
+                          : *allocating == own                        ? HEAP_USED_BY_KERNEL
+                                                                      : HEAP_USED_BY_OTHERS;
+            worst = use > worst ? use : worst;
+        }
+    pthread_mutex_unlock(&lock);
+    return worst;
 }
 
 bool add_loaded_variables(MemoryRegions *regions, CUmodule own, Failure *failure) {

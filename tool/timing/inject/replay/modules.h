@@ -35,7 +35,12 @@ bool add_variable_region(MemoryRegions *regions, CUmodule module, const char *na
 // cannot be saved.
 bool add_loaded_variables(MemoryRegions *regions, CUmodule own, Failure *failure);
 
-typedef enum { HEAP_UNUSED, HEAP_USED_BY_OTHERS, HEAP_USED_BY_KERNEL } HeapUse;
+typedef enum {
+    HEAP_UNUSED,
+    HEAP_USED_BY_OTHERS,
+    HEAP_USED_ELSEWHERE, // in another context, which has a heap of its own
+    HEAP_USED_BY_KERNEL
+} HeapUse;
 
-// Who calls malloc or free, in the code that the current context has ever loaded.
+// Who calls malloc or free, in the code that any context has ever loaded. The last that holds.
 HeapUse heap_use(const char *kernel);

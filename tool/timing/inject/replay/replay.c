@@ -87,6 +87,10 @@ static bool add_heap(KernelRunner *runner, MemoryRegions *regions) {
     if (use == HEAP_USED_BY_KERNEL)
         return refuse(&runner->queue.failure,
                       "it calls malloc or free, which cannot be undone in the device heap");
+    if (use == HEAP_USED_ELSEWHERE)
+        return refuse(&runner->queue.failure,
+                      "code on another GPU or in another context calls malloc; any kernel may "
+                      "write to its device heap, and that could not be restored");
     return add_heap_region(regions, &runner->queue);
 }
 
