@@ -81,6 +81,18 @@ ran() {
     contains "$(<said)" "parameters are not the program's"
 }
 
+@test "launches after the first coarse one are each served on their own merits" {
+    use_mock_gpu
+    coarse x '.maxntid 64'
+    for call in plain ex; do
+        same "$(ran load:m.fatbin call=$call grid=600 k:64 k:128 grid=8 k:64 grid=601 k:32 call=packed k:64 \
+            call=cooperative k:64 results)" 'k$coarse:150/600 k:600 k:8 k$coarse:151/601 k$coarse:151/601 k:601'
+        contains "$(<out)" "k counted 6"
+    done
+    run -1 ptxlive run "${PLAN[@]}" -- program load:m.fatbin grid=600 k:64 rows=70000 k:64
+    contains "$output" "cuLaunchKernel failed"
+}
+
 @test "a node is read back as the program gave it, and can be set again" {
     use_mock_gpu
     coarse

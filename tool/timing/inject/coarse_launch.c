@@ -32,10 +32,6 @@ static bool has_all_parameters(const CoarseLayout *layout, const KernelLaunch *l
     return !launch->parameters && packed.buffer && packed.bytes >= layout->bytes;
 }
 
-static void shrink_grid(CoarseRule rule, uint32_t grid[2]) {
-    grid[rule.axis] = grid[rule.axis] / rule.factor + (grid[rule.axis] % rule.factor != 0);
-}
-
 const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch) {
     CUlaunchAttributeValue value = launch_attribute(launch, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
     if (launch_is_cooperative(launch))
@@ -46,16 +42,9 @@ const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launc
     if (value.deviceUpdatableKernelNode.deviceUpdatable)
         return "a kernel may change its node";
     // The driver must refuse what it would have refused.
-    if (launch->config.gridDimX > INT32_MAX || launch->config.gridDimY > UINT16_MAX ||
-        !has_all_parameters(layout, launch))
+    if (!is_valid_grid(&launch->config) || !has_all_parameters(layout, launch))
         return "its grid or parameters are not valid";
     return NULL;
-}
-
-bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch) {
-    uint32_t grid[] = {launch->config.gridDimX, launch->config.gridDimY};
-    shrink_grid(layout->rule, grid);
-    return (uint64_t)grid[0] * grid[1] * launch->config.gridDimZ >= layout->sms;
 }
 
 CoarseLaunch *coarse_launch(const CoarseLayout *layout, CUfunction kernel,

@@ -20,8 +20,20 @@ bool coarse_layout(CoarseLayout *layout, CoarseRule rule, CUfunction coarse, CUf
 // What stands in the way, the block and its shared memory apart; or NULL.
 const char *why_not_coarse(const CoarseLayout *layout, const KernelLaunch *launch);
 
+static inline bool is_valid_grid(const CUlaunchConfig *config) {
+    return config->gridDimX <= INT32_MAX && config->gridDimY <= UINT16_MAX;
+}
+
+static inline void shrink_grid(CoarseRule rule, uint32_t grid[2]) {
+    grid[rule.axis] = grid[rule.axis] / rule.factor + (grid[rule.axis] % rule.factor != 0);
+}
+
 // Whether each multiprocessor would get a block. If not, the results are right all the same.
-bool is_worth_coarsening(const CoarseLayout *layout, const KernelLaunch *launch);
+static inline bool is_worth_coarsening(const CoarseLayout *layout, const CUlaunchConfig *config) {
+    uint32_t grid[] = {config->gridDimX, config->gridDimY};
+    shrink_grid(layout->rule, grid);
+    return (uint64_t)grid[0] * grid[1] * config->gridDimZ >= layout->sms;
+}
 
 // The redirection points into the rest, and to the program's own values.
 typedef struct {

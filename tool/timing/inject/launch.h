@@ -51,8 +51,8 @@ void redirect_node_parameters(CUDA_KERNEL_NODE_PARAMS *node, const Redirection *
 // With no image.
 LaunchShape shape_to_tell(const KernelLaunch *launch);
 
-static inline uint64_t launch_threads(const KernelLaunch *launch) {
-    return (uint64_t)launch->config.blockDimX * launch->config.blockDimY * launch->config.blockDimZ;
+static inline uint64_t block_threads(const CUlaunchConfig *config) {
+    return (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
 }
 
 // Zeros if it has none such.

@@ -32,17 +32,19 @@ void follow_graphs(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult
 // `coarse` is a coarse kernel that could serve `launch`.
 bool is_redirection_taken(CUpti_CallbackId id, CUfunction coarse, const CoarseLayout *layout,
                           const KernelLaunch *launch);
+bool was_redirection_taken(CUpti_CallbackId id); // false if it was never tried
 bool is_probing_call(CUpti_CallbackId id, const CUpti_CallbackData *call); // then it is dealt with
 
 bool is_probe_running(void);
 
-// swap_calls.c, for a run that only swaps: deals with the entry or exit of a launch, and returns
+// quick_launch.c, for a run that only swaps: deals with the entry or exit of a launch, and returns
 // true, if that takes no call of the driver.
 bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call);
 
 // swap_calls.c: before and after any call. The launch is told its service.
 void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch);
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result);
+void free_lent_arguments(void); // of the call that this thread has just made
 
 // memory_calls.c: after a call that succeeded, and before any call.
 void follow_memory(CUpti_CallbackId id, const CUpti_CallbackData *call);

@@ -111,25 +111,33 @@ static bool probe_call(const char *name, CUfunction coarse, const CoarseLayout *
     return probe.is_taken;
 }
 
-// A node's description is one pointer, so it is taken whole or not at all.
+typedef struct {
+    const char *name;
+    CUpti_CallbackId id;
+    _Atomic enum { UNTRIED, TAKEN, IGNORED } state;
+} ProbedCall;
+
+// NULL for a node, whose description is one pointer, and so is taken whole or not at all.
+static ProbedCall *probed_call(CUpti_CallbackId id) {
+#define CALL(function) {#function, ID(function), UNTRIED}
+    static ProbedCall calls[] = {CALL(cuLaunchKernel), CALL(cuLaunchKernel_ptsz),
+                                 CALL(cuLaunchKernelEx), CALL(cuLaunchKernelEx_ptsz)};
+#undef CALL
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (calls[i].id == id)
+            return &calls[i];
+    return NULL;
+}
+
+bool was_redirection_taken(CUpti_CallbackId id) {
+    const ProbedCall *call = probed_call(id);
+    return !call || call->state == TAKEN;
+}
+
 bool is_redirection_taken(CUpti_CallbackId id, CUfunction coarse, const CoarseLayout *layout,
                           const KernelLaunch *launch) {
-#define CALL(function)                                                                             \
-    { #function, ID(function), UNTRIED }
-    enum { UNTRIED, TAKEN, IGNORED };
-    static struct {
-        const char *name;
-        CUpti_CallbackId id;
-        atomic_int state;
-    } calls[] = {CALL(cuLaunchKernel), CALL(cuLaunchKernel_ptsz), CALL(cuLaunchKernelEx),
-                 CALL(cuLaunchKernelEx_ptsz)};
-#undef CALL
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (calls[i].id != id)
-            continue;
-        if (calls[i].state == UNTRIED)
-            calls[i].state = probe_call(calls[i].name, coarse, layout, launch) ? TAKEN : IGNORED;
-        return calls[i].state == TAKEN;
-    }
-    return true;
+    ProbedCall *call = probed_call(id);
+    if (call && call->state == UNTRIED)
+        call->state = probe_call(call->name, coarse, layout, launch) ? TAKEN : IGNORED;
+    return was_redirection_taken(id);
 }

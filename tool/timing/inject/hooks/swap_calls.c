@@ -15,7 +15,7 @@ static _Thread_local struct {
 } lent;
 static atomic_bool has_lent;
 
-static void take_back(void) {
+void free_lent_arguments(void) {
     if (!has_lent)
         return;
     free(lent.coarse);
@@ -165,36 +165,6 @@ static void serve(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLau
         redirect_launch(id, call, &served);
 }
 
-static bool is_cooperative(const CUlaunchConfig *config) {
-    return config->numAttrs && launch_is_cooperative(&(KernelLaunch){.config = *config});
-}
-
-bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    bool is_plain = id == ID(cuLaunchKernel) || id == ID(cuLaunchKernel_ptsz);
-    if ((!is_plain && id != ID(cuLaunchKernelEx) && id != ID(cuLaunchKernelEx_ptsz)) ||
-        is_probe_running())
-        return false;
-    if (call->callbackSite == CUPTI_API_EXIT) {
-        take_back();
-        return true;
-    }
-    if (is_plain) {
-        const cuLaunchKernel_params *plain = ARGUMENTS(cuLaunchKernel);
-        const KernelBinding *binding = binding_of(plain->f);
-        return !binding ||
-               surely_stays(binding,
-                            (uint32_t[]){plain->blockDimX, plain->blockDimY, plain->blockDimZ},
-                            plain->sharedMemBytes);
-    }
-    const CUlaunchConfig *config = ARGUMENTS(cuLaunchKernelEx)->config;
-    const KernelBinding *binding = binding_of(ARGUMENTS(cuLaunchKernelEx)->f);
-    return !binding || !config ||
-           (surely_stays(binding,
-                         (uint32_t[]){config->blockDimX, config->blockDimY, config->blockDimZ},
-                         config->sharedMemBytes) &&
-            !is_cooperative(config));
-}
-
 void swap_before_call(CUpti_CallbackId id, const CUpti_CallbackData *call, KernelLaunch *launch) {
     if (launch->handle) {
         serve(id, call, launch);
@@ -271,7 +241,7 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
 void swap_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call, CUresult result) {
     LoadArguments load = load_in(id, call);
     Failure failure;
-    take_back();
+    free_lent_arguments();
     if (load.source) {
         failure = (Failure){0};
         bool is_loaded = succeeds(&failure, "the driver would not load it", result);

@@ -106,12 +106,12 @@ static bool choose_coarse(Substitute *substitute, const Message *request,
     if (!why && function_attribute(original, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
         why = HAS_CLUSTERS;
     if (!why &&
-        (launch_threads(launch) >
+        (block_threads(&launch->config) >
              (unsigned)function_attribute(coarse, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
          launch->config.sharedMemBytes >
              (unsigned)function_attribute(coarse, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
         why = DOES_NOT_FIT;
-    if (!why && !is_worth_coarsening(&layout, launch))
+    if (!why && !is_worth_coarsening(&layout, &launch->config))
         why = IS_TOO_SMALL;
     substitute->why_not_coarse = why;
     if (!why) {

@@ -10,10 +10,11 @@ static bool fits(KernelBinding *binding, Server server, atomic_uint *known, uint
     return wanted <= *known;
 }
 
-static bool takes_shape(const Coverage *coverage, const uint32_t block[3]) {
+static bool takes_shape(const Coverage *coverage, const CUlaunchConfig *config) {
     const uint32_t *only = coverage->only_block;
-    return (uint64_t)block[0] * block[1] * block[2] <= coverage->most_threads &&
-           (!only[0] || (block[0] == only[0] && block[1] == only[1] && block[2] == only[2]));
+    return block_threads(config) <= coverage->most_threads &&
+           (!only[0] || (config->blockDimX == only[0] && config->blockDimY == only[1] &&
+                         config->blockDimZ == only[2]));
 }
 
 // A cooperative launch needs all its blocks resident, and its grid was sized for the original.
@@ -21,7 +22,7 @@ static bool is_resident(KernelBinding *binding, const KernelLaunch *launch) {
     const CUlaunchConfig *config = &launch->config;
     int blocks = 0;
     cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, function_of_server(binding, SERVER_OWN), (int)launch_threads(launch),
+        &blocks, function_of_server(binding, SERVER_OWN), (int)block_threads(config),
         config->sharedMemBytes);
     return (uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ <=
            (uint64_t)blocks * (uint64_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
@@ -31,26 +32,40 @@ static const Coverage *coverage_of(const KernelBinding *binding, Server server) 
     return server == SERVER_COARSE ? &binding->kernel->terms.coarse : &binding->kernel->terms.own;
 }
 
+static bool may_lack_shared(const KernelBinding *binding, Server server) {
+    return server != SERVER_OWN || coverage_of(binding, server)->adds_shared;
+}
+
 static bool takes_block(KernelBinding *binding, Server server, const KernelLaunch *launch) {
     const CUlaunchConfig *config = &launch->config;
-    const Coverage *coverage = coverage_of(binding, server);
-    uint64_t threads = launch_threads(launch);
-    return takes_shape(coverage,
-                       (uint32_t[]){config->blockDimX, config->blockDimY, config->blockDimZ}) &&
-           fits(binding, server, &binding->fitting[server].threads, threads,
+    return takes_shape(coverage_of(binding, server), config) &&
+           fits(binding, server, &binding->fitting[server].threads, block_threads(config),
                 CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
-           ((server == SERVER_OWN && !coverage->adds_shared) ||
+           (!may_lack_shared(binding, server) ||
             fits(binding, server, &binding->fitting[server].shared, config->sharedMemBytes,
                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 }
 
-bool surely_stays(const KernelBinding *binding, const uint32_t block[3], uint32_t dynamic_shared) {
+static bool surely_takes_block(const KernelBinding *binding, Server server,
+                               const CUlaunchConfig *config) {
+    return takes_shape(coverage_of(binding, server), config) &&
+           block_threads(config) <= binding->fitting[server].threads &&
+           (!may_lack_shared(binding, server) ||
+            config->sharedMemBytes <= binding->fitting[server].shared);
+}
+
+bool surely_stays(const KernelBinding *binding, const CUlaunchConfig *config) {
     const NewKernelTerms *terms = &binding->kernel->terms;
-    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
     return !terms->rule.factor &&
-           (terms->fallback == SERVER_OWN ||
-            (takes_shape(&terms->own, block) && threads <= binding->fitting[SERVER_OWN].threads &&
-             (!terms->own.adds_shared || dynamic_shared <= binding->fitting[SERVER_OWN].shared)));
+           (terms->fallback == SERVER_OWN || surely_takes_block(binding, SERVER_OWN, config));
+}
+
+CUfunction sure_coarse_kernel(const KernelBinding *binding, const CUlaunchConfig *config) {
+    const NewKernel *kernel = binding->kernel;
+    bool is_sure = kernel->has_told[SERVER_COARSE] && !kernel->has_clusters && !config->numAttrs &&
+                   is_valid_grid(config) && is_worth_coarsening(&kernel->layout, config) &&
+                   surely_takes_block(binding, SERVER_COARSE, config);
+    return is_sure ? binding->handles[SERVER_COARSE] : NULL;
 }
 
 static bool has_layout(KernelBinding *binding) {
@@ -100,7 +115,7 @@ ChosenServer choose_server(KernelBinding *binding, const KernelLaunch *launch, S
         return choose_uncoarsened(binding, launch, NULL);
     const char *why = held == SERVER_OWN ? "its graph node was made without"
                                          : obstacle_to_coarse(binding, launch);
-    if (!why && held != SERVER_COARSE && !is_worth_coarsening(&kernel->layout, launch))
+    if (!why && held != SERVER_COARSE && !is_worth_coarsening(&kernel->layout, &launch->config))
         why = IS_TOO_SMALL;
     return why ? choose_uncoarsened(binding, launch, why)
                : (ChosenServer){SERVER_COARSE, handle_of_server(binding, SERVER_COARSE), NULL};

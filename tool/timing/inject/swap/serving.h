@@ -18,7 +18,10 @@ ChosenServer choose_uncoarsened(KernelBinding *binding, const KernelLaunch *laun
                                 const char *why);
 
 // Whether the launch is known to stay as it is, with no call of the driver. It is not cooperative.
-bool surely_stays(const KernelBinding *binding, const uint32_t block[3], uint32_t dynamic_shared);
+bool surely_stays(const KernelBinding *binding, const CUlaunchConfig *config);
+
+// The coarse kernel, if it is known to serve such a launch and there is nothing new to tell.
+CUfunction sure_coarse_kernel(const KernelBinding *binding, const CUlaunchConfig *config);
 
 // The launch to make in place of `launch`, which is told its service. It may point into `*coarse`,
 // which the caller then frees.
