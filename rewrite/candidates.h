@@ -117,7 +117,7 @@ typedef struct {
     bool block_stays, grid_stays;
 } Steady;
 
-// The launch that is timed.
+// A launch that is timed.
 typedef struct {
     uint32_t grid[3], block[3];
     double microseconds; // in the program's own run; negative if that is not known
@@ -133,6 +133,7 @@ struct Proposer {
     IdList functions; // in its module
     const Gpu *gpu;
     TunedLaunch launch;
+    VEC(TunedLaunch) other_launches; // of other kinds, at which only the finalists are timed
     bool is_for_run;      // so a step may need `run` to change the launch
     uint32_t registers;   // that ptxas gives it now
     uint32_t block;       // the most threads that it is launched with

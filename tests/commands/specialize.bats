@@ -207,3 +207,17 @@ divides() {
     ptxlive tune --budget 600 --json -- bash changing >out.json 2>said
     holds out.json '[.. | .trials? // empty | .[].steps[] | select(startswith("specialize"))] | unique == ["specialize block 64,1,1"]'
 }
+
+# bats test_tags=slow
+@test "each kind of launch gets a body, and the weightiest is tested for first" {
+    use_mock_gpu
+    divides
+    proposed load:k.fatbin us=300 ints=24 k:64 us=200 ints=12 k:32 us=100 ints=24 k:64
+    holds out.json '[.. | .trials? // empty | .[].steps | map(select(startswith("specialize"))) | select(length > 0)]
+        | unique == [["specialize 3=12 block 32,1,1", "specialize 3=24 block 64,1,1"]]'
+    holds out.json 'any(.. | .trials? // empty | .[]; .result != "refused" and (.steps | length) == 2)'
+    echo 'echo >>runs; n=$((20 + $(wc -l <runs))); exec program load:k.fatbin ints=$n us=300 k:64 us=200 k:32' >changing
+    ptxlive tune --budget 600 --json -- bash changing >out.json 2>said
+    holds out.json '[.. | .trials? // empty | .[].steps[] | select(startswith("specialize"))]
+        | unique == ["specialize block 32,1,1", "specialize block 64,1,1"]'
+}

@@ -200,38 +200,30 @@ static uint32_t work_left(const FoldPlan *plan) {
     return work;
 }
 
-static void propose_plan(Proposer *proposer, const FoldPlan *plan, Givens *givens,
-                         uint32_t work_before, uint32_t rank) {
+typedef struct {
+    const char *step; // NULL if the launch has nothing to gain
+    bool has_test;
+    Odds odds;
+} BodyProposal;
+
+static BodyProposal proposal_of(Arena *arena, const FoldPlan *plan, Givens *givens,
+                                uint32_t work_before) {
     if (!needs_test(givens) && !plan->divisions && !plan->branches)
-        return;
+        return (BodyProposal){0};
     bool saves_much = plan->divisions || work_left(plan) * 10 < work_before * 9;
-    add_move(proposer,
-             (Move){SLOT_SPECIALIZE, rank, step_for(proposer->arena, proposer->kernel, givens),
-                    .odds = saves_much                               ? ODDS_GOOD
-                            : givens->values.count || plan->branches ? ODDS_FAIR
-                                                                     : ODDS_LONG});
+    return (BodyProposal){step_for(arena, plan->ranges.facts->function, givens), needs_test(givens),
+                          saves_much                               ? ODDS_GOOD
+                          : givens->values.count || plan->branches ? ODDS_FAIR
+                                                                   : ODDS_LONG};
 }
 
-// A second body would double each setmaxnreg, which `roles` counts.
-static bool sets_roles(const Function *kernel) {
-    VEC_EACH (instruction, &kernel->code)
-        if (instruction->opcode->op == OP_SETMAXNREG)
-            return true;
-    return false;
-}
-
-void propose_specialize(Proposer *proposer) {
-    const TunedLaunch *launch = &proposer->launch;
-    if (sets_roles(proposer->kernel))
-        return;
-    Arena scratch = {0};
-    Facts *facts = facts_new(&scratch, proposer->kernel);
-    Givens givens = givens_of_kernel(proposer->kernel), none = givens;
+static BodyProposal proposal_for(Arena *arena, Facts *facts, const TunedLaunch *launch) {
+    Givens givens = givens_of_kernel(facts->function), none = givens;
     ParameterParts members = integer_members(facts);
     VEC_EACH (member, &members) {
         GivenValue given = {.member = *member};
-        if (steady_value(proposer->kernel, &launch->steady, *member, &given.value))
-            VEC_PUSH(&scratch, &givens.values, given);
+        if (steady_value(facts->function, &launch->steady, *member, &given.value))
+            VEC_PUSH(facts->arena, &givens.values, given);
     }
     give_sizes(givens.block, launch->block, launch->steady.block_stays);
     give_sizes(givens.grid, launch->grid, launch->steady.grid_stays);
@@ -244,10 +236,44 @@ void propose_specialize(Proposer *proposer) {
     bool grid_pays = work_left(&whole) < work_left(&for_any_grid) ||
                      whole.narrowed > for_any_grid.narrowed ||
                      whole.constants > for_any_grid.constants;
-    if (grid_pays)
-        propose_plan(proposer, &whole, &givens, work_left(&plain), 1);
-    else
-        propose_plan(proposer, &for_any_grid, &gridless, work_left(&plain), 1);
+    return grid_pays ? proposal_of(arena, &whole, &givens, work_left(&plain))
+                     : proposal_of(arena, &for_any_grid, &gridless, work_left(&plain));
+}
+
+// Each kind of launch gets a body, unless that would make every variant slow to assemble. The last
+// step's test comes first.
+static const char *with_other_launches(const Proposer *proposer, Facts *facts, const char *step) {
+    enum { MOST_INSTRUCTIONS = 600 };
+    Arena *arena = proposer->arena;
+    Strings taken = {0};
+    VEC_PUSH(arena, &taken, step);
+    VEC_EACH (launch, &proposer->other_launches) {
+        BodyProposal other = proposal_for(arena, facts, launch);
+        if (other.has_test && proposer->kernel->code.count <= MOST_INSTRUCTIONS)
+            strings_add_once(arena, &taken, other.step);
+    }
+    for (uint32_t i = 1; i < taken.count; i++)
+        step = format_string(arena, "%s\n%s", taken.items[i], step);
+    return step;
+}
+
+// A second body would double each setmaxnreg, which `roles` counts.
+static bool sets_roles(const Function *kernel) {
+    VEC_EACH (instruction, &kernel->code)
+        if (instruction->opcode->op == OP_SETMAXNREG)
+            return true;
+    return false;
+}
+
+void propose_specialize(Proposer *proposer) {
+    if (sets_roles(proposer->kernel))
+        return;
+    Arena scratch = {0};
+    Facts *facts = facts_new(&scratch, proposer->kernel);
+    BodyProposal own = proposal_for(proposer->arena, facts, &proposer->launch);
+    if (own.step)
+        add_move(proposer, (Move){SLOT_SPECIALIZE, 1, with_other_launches(proposer, facts, own.step),
+                                  .odds = own.odds});
     arena_free(&scratch);
 }
 

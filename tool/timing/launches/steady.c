@@ -47,3 +47,14 @@ Steady steady_at(Arena *arena, const LaunchPick *pick, Slice arguments) {
     return (Steady){arguments, stay, weights.in_block >= needed * weights.all,
                     weights.in_grid >= needed * weights.all};
 }
+
+Steady steady_as_recorded(Arena *arena, const LaunchPick *pick, const Steady *like) {
+    uint32_t recorded = pick->group->launches.items[pick->ordinal - 1].arguments;
+    Slice arguments = recorded == NONE ? slice_of("") : pick->kernel->arguments.items[recorded];
+    Steady steady = steady_at(arena, pick, arguments);
+    bool *stay = ARENA_ARRAY(arena, bool, arguments.length);
+    for (size_t byte = 0; byte < MIN(arguments.length, like->arguments.length); byte++)
+        stay[byte] = steady.arguments_stay[byte] && like->arguments_stay[byte];
+    steady.arguments_stay = stay;
+    return steady;
+}

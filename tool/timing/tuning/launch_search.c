@@ -52,24 +52,37 @@ static bool can_start_from(const Trials *trials, const VariantReport *report) {
                  report->reason));
 }
 
+static TunedLaunch tuned_launch(const Replayer *replayer, const LaunchPick *pick, Steady steady) {
+    TunedLaunch launch = {.microseconds = pick->microseconds,
+                          .sms = replayer->facts.sms,
+                          .is_cooperative = replayer->facts.is_cooperative,
+                          .steady = steady};
+    const Shape *shape = pick == &replayer->stop->pick ? &replayer->shape : &pick->group->shape;
+    memcpy(launch.grid, shape->grid, sizeof launch.grid);
+    memcpy(launch.block, shape->block, sizeof launch.block);
+    return launch;
+}
+
 static Proposer proposer_for(const Trials *trials, const VariantReport *start) {
     const Replayer *replayer = trials->replayer;
     const CandidateTerms *terms = &trials->terms;
-    TunedLaunch launch = {.microseconds = replayer->stop->pick.microseconds,
-                          .sms = replayer->facts.sms,
-                          .is_cooperative = replayer->facts.is_cooperative,
-                          .steady = steady_at(replayer->session->arena, &replayer->stop->pick,
-                                              replayer->stop->arguments)};
-    memcpy(launch.grid, replayer->shape.grid, sizeof launch.grid);
-    memcpy(launch.block, replayer->shape.block, sizeof launch.block);
-    return (Proposer){.arena = replayer->session->arena,
-                      .kernel = terms->subject->kernel,
-                      .functions = AS_LIST(terms->subject->functions),
-                      .gpu = terms->gpu,
-                      .launch = launch,
-                      .is_for_run = !replayer->job->inputs.count,
-                      .registers = (uint32_t)start->registers,
-                      .block = terms->launches.largest_block};
+    Arena *arena = replayer->session->arena;
+    const Stop *here = replayer->stop;
+    Steady steady = steady_at(arena, &here->pick, here->arguments);
+    Proposer proposer = {.arena = arena,
+                         .kernel = terms->subject->kernel,
+                         .functions = AS_LIST(terms->subject->functions),
+                         .gpu = terms->gpu,
+                         .launch = tuned_launch(replayer, &here->pick, steady),
+                         .is_for_run = !replayer->job->inputs.count,
+                         .registers = (uint32_t)start->registers,
+                         .block = terms->launches.largest_block};
+    VEC_EACH (stop, &replayer->kernel->stops)
+        if (*stop != here)
+            VEC_PUSH(arena, &proposer.other_launches,
+                     tuned_launch(replayer, &(*stop)->pick,
+                                  steady_as_recorded(arena, &(*stop)->pick, &steady)));
+    return proposer;
 }
 
 // `explain` has advice only where registers or the stack cost something.
@@ -97,6 +110,20 @@ static double seconds_for_finalists(double budget, double run_seconds) {
     return fmax(usual, fmin(FEW_RUNS * run_seconds, budget / 5));
 }
 
+typedef struct {
+    Trials *trials;
+    const Candidate *start;
+} Opening;
+
+// Both take a run of ptxas, which for a large kernel is much of a small budget.
+static void assemble_start_or_original(void *context, uint32_t index) {
+    Opening *opening = context;
+    if (index)
+        trial_original(&opening->trials->terms.plain);
+    else
+        opening->start = try_starting_point(opening->trials);
+}
+
 Candidates search_at_launch(const SearchTerms *asked, Replayer *replayer, TimingReport *report) {
     const double share_at_limit = 0.5;
     Arena *arena = replayer->session->arena;
@@ -115,8 +142,10 @@ Candidates search_at_launch(const SearchTerms *asked, Replayer *replayer, Timing
     trials.terms = terms_for(asked, replayer);
     trial_baseline(&baseline, arena, &trials.terms.plain);
     trials.terms.plain.baseline = &baseline;
+    Opening opening = {.trials = &trials};
+    pool_for(&replayer->session->pool, 2, assemble_start_or_original, &opening);
     report->reassembly = trial_reassembly(arena, &trials.terms.plain);
-    const TimedVariant *start = try_starting_point(&trials)->variant;
+    const TimedVariant *start = opening.start->variant;
     if (can_start_from(&trials, &start->report)) {
         Moves moves =
             moves_for(proposer_for(&trials, &start->report), &asked->given, trials.terms.may_bound);
