@@ -51,3 +51,10 @@ const Symbol *symbol_to_link(const Module *module) {
     }
     return NULL;
 }
+
+NameMap map_of_outer_names(Arena *arena, const Module *module) {
+    NameMap names = {0};
+    VEC_EACH (name, &module->outer_names)
+        *name_map_slot(arena, &names, *name) = 0;
+    return names;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptx/model.h"
+#include "support/map.h"
 
 // Whether code that the module does not show may call a device function: it is .visible or .weak,
 // or has its address taken, as by an .alias.
@@ -16,3 +17,6 @@ bool is_supplied_by_driver(Slice name);
 // The first symbol for which ptxas takes the module only with --compile-only; NULL if there is
 // none.
 const Symbol *symbol_to_link(const Module *module);
+
+// The names that stand outside its functions, each mapped to 0.
+NameMap map_of_outer_names(Arena *arena, const Module *module);

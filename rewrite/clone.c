@@ -182,22 +182,15 @@ static Uncopyable move_variables_out(Editor *editor, NameMap *names) {
     return (Uncopyable){0};
 }
 
-static NameMap outer_names(Arena *arena, const Module *module) {
-    NameMap names = {0};
-    VEC_EACH (name, &module->outer_names)
-        *name_map_slot(arena, &names, *name) = 0;
-    return names;
-}
-
 Uncopyable share_lasting_variables(Editor *editor) {
-    NameMap names = outer_names(editor->arena, editor->function->module);
+    NameMap names = map_of_outer_names(editor->arena, editor->function->module);
     return move_variables_out(editor, &names);
 }
 
 static Uncopyable share_variables(Arena *arena, const Reach *reach, const char **copies,
                                   Edits *edits) {
     const Module *module = reach->graph.module;
-    NameMap names = outer_names(arena, module);
+    NameMap names = map_of_outer_names(arena, module);
     Uncopyable stuck = {0};
     EACH_ID (index, reach->reached)
         if (copies[index] && !stuck.function)

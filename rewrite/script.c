@@ -10,9 +10,9 @@ typedef struct {
     const Words *words;
     uint32_t next; // the word to match
     Step step;
-    const char *wanted;           // after a mismatch
-    const ArgumentKind *refusing; // the latest of the step's own that did not accept a word
-    uint32_t refused;             // that word
+    const char *wanted;  // after a mismatch
+    const char *refusal; // what was wanted of the latest word that was meant as an argument
+    uint32_t refused;    // that word
 } FormMatch;
 
 bool is_ptx_name(const char *word) {
@@ -67,17 +67,20 @@ static const ArgumentKind *own_argument(const StepSpec *spec, Slice part) {
     return NULL;
 }
 
+static bool refuse_word(FormMatch *match) {
+    match->refusal = match->wanted;
+    match->refused = match->next;
+    return false;
+}
+
 static bool match_argument(FormMatch *match, Slice part, Slice word) {
     Arena *arena = match->arena;
     Step *step = &match->step;
     const ArgumentKind *own = own_argument(step->spec, part);
     if (own) {
         match->wanted = own->wanted;
-        if (!own->accepts(unquote(arena, word))) {
-            match->refusing = own;
-            match->refused = match->next;
-            return false;
-        }
+        if (!own->accepts(unquote(arena, word)))
+            return refuse_word(match);
         VEC_PUSH(arena, &step->names, unquote(arena, word));
         return true;
     }
@@ -92,7 +95,7 @@ static bool match_argument(FormMatch *match, Slice part, Slice word) {
     int64_t number;
     match->wanted = format_string(arena, "a number from 1 to %u", step->spec->largest);
     if (!slice_to_number(word, 1, step->spec->largest, &number))
-        return false;
+        return word.length && is_digit(word.data[0]) ? refuse_word(match) : false;
     step->count = (uint32_t)number;
     return true;
 }
@@ -125,8 +128,8 @@ static bool match_form(FormMatch *match) {
             slice_skip_past(&rest, "]");
         rest = slice_trim(rest);
     }
-    if (match->refusing && match->refused == match->next)
-        match->wanted = match->refusing->wanted;
+    if (match->refusal && match->refused == match->next)
+        match->wanted = match->refusal;
     else if (!could_go_on)
         match->wanted = "the end of the step";
     return match->next == match->words->count;

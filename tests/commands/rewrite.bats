@@ -136,6 +136,8 @@ PTX
     printf 'nounroll\nlimit registers many\n' >k.steps
     run -2 ptxlive rewrite "$SAMPLES/sum.ptx" -f k.steps
     contains "$output" "k.steps:2:17: error: expected a number"
+    run -2 ptxlive rewrite "$SAMPLES/sum.ptx" -e 'local to shared 0'
+    contains "$output" "-e:1:17: error: expected a number from 1"
 }
 
 @test "a refusal leaves the output as it was, and shows in the JSON" {

@@ -69,6 +69,8 @@ ran() {
     MOCK_NO_GPU=1 run -3 ptxlive run "${FAST[@]}" -- program k:64
     contains "$output" "run needs a GPU"
     run -1 ptxlive run "${FAST[@]}" -- ./missing
+    run -2 ptxlive run --ptx k.ptx -k j -- program k:64
+    contains "$output" "--ptx replaces a whole module"
     echo '# nothing' >empty.steps
     run -0 ptxlive run -f empty.steps -- program load:k.fatbin k:64
     ! ldconfig -p | grep -q libcuda.so.1 || return 0

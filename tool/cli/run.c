@@ -4,6 +4,8 @@
 static const char *what_is_wrong(const Options *options) {
     if (options->operands.count)
         return "the program comes after --, and edited PTX after --ptx";
+    if (options->settings.kernels.count && options->edited_ptx.count && !options->steps.count)
+        return "--kernel says where steps apply, and --ptx replaces a whole module";
     return options->steps.count || options->edited_ptx.count ? NULL : "run needs -e, -f or --ptx";
 }
 

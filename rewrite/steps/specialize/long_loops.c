@@ -1,7 +1,5 @@
 #include "rewrite/steps/specialize/long_loops.h"
 
-enum { MOST_COPIES = 64 }; // more than ptxas makes of a loop
-
 // An instruction that adds a known amount to a register.
 typedef struct {
     uint32_t before, after; // the webs that it reads and writes
@@ -58,7 +56,7 @@ static bool may_overflow(const Opcode *setp, Bounds start, int64_t amount, Bound
             (__int128)signed_most(start) - signed_least(limit) > largest);
 }
 
-static bool decides_exit(Facts *facts, uint32_t loop, uint32_t setp) {
+bool decides_exit(Facts *facts, uint32_t loop, uint32_t setp) {
     const Webs *webs = facts_webs(facts);
     uint32_t web = web_written(webs, setp, instruction_at(facts, setp)->operands);
     if (web == NONE)
@@ -116,57 +114,4 @@ bool *find_loops_to_keep_rolled(const Ranges *ranges) {
             !loop_is_nounroll(facts->function, &facts->cfg, loop);
     }
     return opens;
-}
-
-bool adds_huge_literal(const Instruction *instruction) {
-    const Opcode *opcode = instruction->opcode;
-    if ((opcode->op != OP_ADD && opcode->op != OP_SUB) || !is_integer_code(instruction))
-        return false;
-    int64_t largest = opcode->type.bits == 64 ? INT32_MAX : INT32_MAX / MOST_COPIES;
-    OPERANDS_OF (operand, instruction) {
-        int64_t amount =
-            operand->kind == OPERAND_INTEGER ? as_signed(operand->value, opcode->type.bits) : 0;
-        if (amount > largest || amount < -largest)
-            return true;
-    }
-    return false;
-}
-
-static bool is_tested_for_exit(Facts *facts, uint32_t loop, uint32_t web) {
-    EACH_ID (reader, lists_at(facts_webs(facts)->readers, web))
-        if (instruction_at(facts, reader)->opcode->op == OP_SETP &&
-            loop_around(facts, reader) == loop && decides_exit(facts, loop, reader))
-            return true;
-    return false;
-}
-
-static bool is_written_in(Facts *facts, uint32_t loop, uint32_t web) {
-    EACH_ID (writer, lists_at(facts_webs(facts)->writers, web))
-        if (loop_around(facts, writer) == loop)
-            return true;
-    return false;
-}
-
-// A counter comes into the loop from outside, and is written again in it.
-static bool is_counter(Facts *facts, uint32_t loop, uint32_t web) {
-    EACH_ID (writer, lists_at(facts_webs(facts)->writers, web))
-        if (!loop_contains(facts_loops(facts), loop, facts->cfg.block_of[writer]))
-            return is_written_in(facts, loop, web);
-    return false;
-}
-
-bool steps_unrollable_loop(Facts *facts, uint32_t index) {
-    const Instruction *step = instruction_at(facts, index);
-    const Webs *webs = facts_webs(facts);
-    uint32_t loop = loop_around(facts, index), after = web_written(webs, index, step->operands);
-    if (loop == NONE || after == NONE ||
-        loop_is_nounroll(facts->function, &facts->cfg, &facts_loops(facts)->list.items[loop]))
-        return false;
-    OPERANDS_OF (operand, step) {
-        uint32_t before = reads_register(operand) ? web_read(webs, index, operand) : NONE;
-        if (before != NONE && is_counter(facts, loop, before) &&
-            (is_tested_for_exit(facts, loop, before) || is_tested_for_exit(facts, loop, after)))
-            return true;
-    }
-    return false;
 }

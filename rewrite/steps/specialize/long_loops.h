@@ -4,14 +4,13 @@
 
 #include "rewrite/steps/specialize/ranges.h"
 
+enum { MOST_COPIES = 64 }; // more than ptxas makes of a loop
+
 bool may_be_miscounted(const Ranges *ranges, uint32_t loop);
 
 // By instruction: it opens such a loop, whose step only the givens have made constant, and which
 // has no `nounroll` pragma yet.
 bool *find_loops_to_keep_rolled(const Ranges *ranges);
 
-// Whether several of it together may overflow 32 bits.
-bool adds_huge_literal(const Instruction *instruction);
-
-// Whether the instruction's counter decides when a loop ends that has no `nounroll` pragma.
-bool steps_unrollable_loop(Facts *facts, uint32_t index);
+// Whether a branch out of the loop reads that comparison.
+bool decides_exit(Facts *facts, uint32_t loop, uint32_t setp);

@@ -1,5 +1,6 @@
 #include "tool/timing/swap/image/copy_text.h"
 
+#include "ptx/linkage.h"
 #include "tool/timing/swap/image/fallback.h"
 
 #include <stdlib.h>
@@ -36,13 +37,6 @@ typedef struct {
     Patches in_new;
     Buffer declarations, bodies;
 } TextCopier;
-
-static NameMap outer_names(Arena *arena, const Module *module) {
-    NameMap names = {0};
-    VEC_EACH (name, &module->outer_names)
-        *name_map_slot(arena, &names, *name) = 0;
-    return names;
-}
 
 static int compare_patches(const void *a, const void *b) {
     const Patch *first = a, *second = b;
@@ -201,8 +195,8 @@ Slice text_with_copies(Arena *arena, const Module *new, const CopyOrder *order) 
                          order,
                          old,
                          new,
-                         outer_names(arena, old),
-                         outer_names(arena, new),
+                         map_of_outer_names(arena, old),
+                         map_of_outer_names(arena, new),
                          .declarations.arena = arena,
                          .bodies.arena = arena};
     VEC_EACH (pair, &order->functions)
