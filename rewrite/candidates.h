@@ -134,12 +134,12 @@ struct Proposer {
     const Gpu *gpu;
     TunedLaunch launch;
     VEC(TunedLaunch) other_launches; // of other kinds, at which only the finalists are timed
-    bool is_for_run;      // so a step may need `run` to change the launch
-    uint32_t registers;   // that ptxas gives it now
-    uint32_t block;       // the most threads that it is launched with
-    uint32_t most_blocks; // that an SM holds, with few enough registers
-    uint32_t peak;        // the highest of any one function
-    bool lacks_registers; // they limit its occupancy
+    bool is_for_run;                 // so a step may need `run` to change the launch
+    uint32_t registers;              // that ptxas gives it now
+    uint32_t block;                  // the most threads that it is launched with
+    uint32_t most_blocks;            // that an SM holds, with few enough registers
+    uint32_t peak;                   // the highest of any one function
+    bool lacks_registers;            // they limit its occupancy
     bool has_loops, has_local_arrays;
     uint32_t most_loads;    // that wait on memory, in one block
     uint32_t lightest_loop; // the fewest slots that such loads fill in an innermost loop, or NONE

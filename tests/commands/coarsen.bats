@@ -118,6 +118,10 @@ setp.ge.u32 %p1, %r3, 64; @%p1 bar.sync 0;|have finished their turn
 CASES
     by_blocks "" ".reqnctapercluster 2"
     refused "in clusters" k.ptx "coarsen 2"
+    printf '.version 8.1\n.target sm_90\n.address_size 64\n.entry k(.param .u8 a, .param .u64 b, .param .b8 c[32745]) { ret; }' >k.ptx
+    refused "no room for the count" k.ptx "coarsen 2"
+    sed -i s/32745/32744/ k.ptx
+    ptxlive rewrite k.ptx -e "coarsen 2"
 }
 
 @test "a loop of atomics that waits for nobody is no obstacle" {

@@ -1,6 +1,7 @@
 #include "rewrite/steps/coarsen/obstacles.h"
 
 #include "analysis/footprint.h"
+#include "ptx/coarse.h"
 #include "ptx/linkage.h"
 #include "ptx/special.h"
 #include "rewrite/steps/coarsen/waiting.h"
@@ -133,6 +134,15 @@ static Obstacle obstacle_in(const Branches *kernel, const Function *function, ui
     return found;
 }
 
+static bool has_room_for_count(const Function *kernel) {
+    uint64_t most = kernel->module->version >= 81 ? 32764 : 4352, end = 0;
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const Declaration *parameter = &kernel->declarations.items[i];
+        end = round_up(end, MAX(parameter->align, 1)) + parameter->bytes;
+    }
+    return end + sizeof(uint32_t) <= most;
+}
+
 Obstacle obstacle_to_turns(const Branches *kernel, uint32_t axis) {
     static const char *const directives[] = {".reqnctapercluster", ".explicitcluster",
                                              ".maxclusterrank", ".blocksareclusters"};
@@ -144,6 +154,8 @@ Obstacle obstacle_to_turns(const Branches *kernel, uint32_t axis) {
             return (Obstacle){.why =
                                   format_string(kernel->arena, "%s makes it a launch in clusters",
                                                 directives[i])};
+    if (!coarsening_in(function).kernel && !has_room_for_count(function))
+        return (Obstacle){.why = "its parameters leave no room for the count of blocks"};
     Obstacle suspicion = {0};
     IdVec tree = call_tree(kernel->arena, kernel->graph, function->index);
     EACH_ID (index, tree) {

@@ -272,8 +272,9 @@ void propose_specialize(Proposer *proposer) {
     Facts *facts = facts_new(&scratch, proposer->kernel);
     BodyProposal own = proposal_for(proposer->arena, facts, &proposer->launch);
     if (own.step)
-        add_move(proposer, (Move){SLOT_SPECIALIZE, 1, with_other_launches(proposer, facts, own.step),
-                                  .odds = own.odds});
+        add_move(proposer,
+                 (Move){SLOT_SPECIALIZE, 1, with_other_launches(proposer, facts, own.step),
+                        .odds = own.odds});
     arena_free(&scratch);
 }
 

@@ -119,7 +119,8 @@ typedef struct {
 
 // NULL for a node, whose description is one pointer, and so is taken whole or not at all.
 static ProbedCall *probed_call(CUpti_CallbackId id) {
-#define CALL(function) {#function, ID(function), UNTRIED}
+#define CALL(function)                                                                             \
+    { #function, ID(function), UNTRIED }
     static ProbedCall calls[] = {CALL(cuLaunchKernel), CALL(cuLaunchKernel_ptsz),
                                  CALL(cuLaunchKernelEx), CALL(cuLaunchKernelEx_ptsz)};
 #undef CALL

@@ -53,8 +53,12 @@ bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     if (!is_plain)
         return serve_quickly(id, call, ARGUMENTS(cuLaunchKernelEx));
     const cuLaunchKernel_params *plain = ARGUMENTS(cuLaunchKernel);
-    CUlaunchConfig config = {plain->gridDimX,  plain->gridDimY,  plain->gridDimZ,
-                             plain->blockDimX, plain->blockDimY, plain->blockDimZ,
+    CUlaunchConfig config = {plain->gridDimX,
+                             plain->gridDimY,
+                             plain->gridDimZ,
+                             plain->blockDimX,
+                             plain->blockDimY,
+                             plain->blockDimZ,
                              .sharedMemBytes = plain->sharedMemBytes};
     return serve_quickly(
         id, call, &(cuLaunchKernelEx_params){&config, plain->f, plain->kernelParams, plain->extra});
