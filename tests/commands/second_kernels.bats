@@ -141,6 +141,19 @@ ran() {
         ran by=$way load:m.fatbin list:2
         agree "$(sort out)" "$(program by=$way load:m.fatbin list:2 | sort)"
     done
+    same "$(ran by=library load:m.fatbin around:k list:9 j:128)" 'j$original:4'
+    contains "$(<out)" "it has 2 kernels"
+}
+
+@test "a kernel's PTX is found however the program got its handle" {
+    use_mock_gpu
+    entry k </dev/null | module m
+    for words in "by=library load:m.fatbin around:k" {by=data,by=library}" load:m.fatbin handle=listed"; do
+        # shellcheck disable=SC2086 # a list of words
+        ptxlive capture -o saved -- program $words k:64
+        grep -q "entry k" saved/*.ptx
+        rm -r saved
+    done
 }
 
 # bats test_tags=slow

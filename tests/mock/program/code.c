@@ -77,6 +77,9 @@ static void load(const char *path) {
 static CUresult look_up(const Loaded *code, const char *name, CUfunction *handle) {
     if (!code)
         return CUDA_ERROR_NOT_FOUND;
+    if (is(option("handle"), "listed"))
+        return code->library ? cuLibraryEnumerateKernels((CUkernel *)handle, 1, code->library)
+                             : cuModuleEnumerateFunctions(handle, 1, code->module);
     if (!code->library)
         return cuModuleGetFunction(handle, code->module, name);
     CUkernel kernel = NULL;
@@ -218,6 +221,14 @@ bool act_on_code(Word word) {
         CHECK(cuMemcpyHtoD(find_variable(word.value), &word.number, sizeof word.number));
     } else if (is(word.name, "find")) {
         find_kernel(word.value);
+    } else if (is(word.name, "around")) {
+        CUkernel kernel;
+        CUfunction function;
+        CUmodule module;
+        CHECK(cuLibraryGetKernel(&kernel, latest_code()->library, word.value));
+        CHECK(cuKernelGetFunction(&function, kernel));
+        CHECK(cuFuncGetModule(&module, function));
+        keep((Loaded){.module = module});
     } else if (is(word.name, "list")) {
         list_kernels(word.number);
     } else if (is(word.name, "query")) {

@@ -6,6 +6,7 @@
 //   by=HOW               data (the default), ex, fatbin or file make a module; library,
 //                        library-file or wrapper, as the runtime has it, make a library
 //   handle=function      launches a library's CUfunction; `kernel`, the default, its CUkernel
+//   handle=listed        launches the first in the list of its kernels, whatever its name
 //   use:N  unload        takes the Nth module as the latest; unloads the latest
 //   jit:FILE             the driver makes this cubin of the next image
 //   hush                 the driver does not report the next module's cubin
@@ -14,6 +15,7 @@
 //   get:NAME  put:NAME:N prints or sets an int variable
 //   address=leaked       a variable's address comes as from a kernel, and is not `asked` for
 //   find:KERNEL          only gets its handle
+//   around:KERNEL        takes the module of that function of a library as the latest
 //   list:N               prints how many kernels it has, and the first N; it launches none
 //   query:KERNEL:BLOCK   prints its attributes and occupancy
 //   allow:KERNEL:BYTES   raises its limit of dynamic shared memory

@@ -60,3 +60,10 @@ bool succeeds(Failure *failure, const char *doing, CUresult result) {
     cuda.cuGetErrorString(result, &text);
     return refuse(failure, "%s: %s", doing, text ? text : "unknown error");
 }
+
+unsigned kernel_count(const void *owner, bool is_module) {
+    unsigned count = 0;
+    CUresult result = is_module ? cuda.cuModuleGetFunctionCount(&count, (CUmodule)owner)
+                                : cuda.cuLibraryGetKernelCount(&count, (CUlibrary)owner);
+    return result == CUDA_SUCCESS ? count : 0;
+}

@@ -45,6 +45,9 @@ int function_attribute(CUfunction function, CUfunction_attribute attribute);
 // Of the current context's GPU; 0 if the driver does not say.
 int device_attribute(CUdevice_attribute attribute);
 
+// Of a module or a library; 0 if the driver does not say.
+unsigned kernel_count(const void *owner, bool is_module);
+
 // Why a request failed. The first cause is kept.
 typedef struct {
     char text[512];

@@ -1,6 +1,13 @@
 #include "tool/timing/inject/hooks/calls.h"
 #include "tool/timing/inject/hooks/images.h"
 
+// The list may have room for more than there are.
+static void follow_list(const cuModuleEnumerateFunctions_params *list, bool are_functions) {
+    unsigned count = kernel_count(list->mod, are_functions);
+    for (unsigned i = 0; i < count && i < list->numFunctions && list->functions[i]; i++)
+        image_handle_derived(list->functions[i], list->mod);
+}
+
 void follow_code(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     switch (id) {
     case ID(cuModuleLoadData):
@@ -22,9 +29,14 @@ void follow_code(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     case ID(cuModuleGetFunction):
     case ID(cuLibraryGetKernel):
     case ID(cuLibraryGetModule):
+    case ID(cuFuncGetModule):
     case ID(cuKernelGetFunction):
         image_handle_derived(*ARGUMENTS(cuKernelGetFunction)->pFunc,
                              ARGUMENTS(cuKernelGetFunction)->kernel);
+        break;
+    case ID(cuModuleEnumerateFunctions):
+    case ID(cuLibraryEnumerateKernels):
+        follow_list(call->functionParams, id == ID(cuModuleEnumerateFunctions));
         break;
     case ID(cuFuncSetCacheConfig):
     case ID(cuKernelSetCacheConfig):

@@ -32,6 +32,7 @@ const CUpti_CallbackId swapping_calls[] = {ID(cuModuleLoad),
                                            ID(cuModuleUnload),
                                            ID(cuLibraryUnload),
                                            ID(cuLibraryGetModule),
+                                           ID(cuFuncGetModule),
                                            ID(cuLibraryGetKernel),
                                            ID(cuLibraryEnumerateKernels),
                                            ID(cuModuleGetFunction),
@@ -211,6 +212,9 @@ static void follow_handles(CUpti_CallbackId id, const CUpti_CallbackData *call) 
     case ID(cuLibraryGetModule):
         module_of_library(*ARGUMENTS(cuLibraryGetModule)->pMod,
                           ARGUMENTS(cuLibraryGetModule)->library);
+        break;
+    case ID(cuFuncGetModule):
+        module_of_function(*ARGUMENTS(cuFuncGetModule)->hmod);
         break;
     case ID(cuModuleGetFunction):
     case ID(cuLibraryGetKernel):

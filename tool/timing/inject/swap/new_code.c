@@ -88,6 +88,21 @@ void module_of_library(CUmodule module, CUlibrary library) {
     module_loaded(module, false, handle_map_pointer(&modules, library));
 }
 
+// The function may be one that has no new code, so it does not tell whose the module is.
+void module_of_function(CUmodule module) {
+    if (handle_map_get(&modules, (uintptr_t)module))
+        return;
+    HandleEntries entries = handle_map_entries(&modules);
+    LIST_EACH (entry, &entries) {
+        const NewModule *known = (const NewModule *)(uintptr_t)entry->value; // NOLINT(*-int-to-ptr)
+        CUmodule own;
+        if (entry->handle == (uintptr_t)known->library &&
+            cuda.cuLibraryGetModule(&own, known->library) == CUDA_SUCCESS && own == module)
+            module_of_library(module, known->library);
+    }
+    free(entries.items);
+}
+
 static KernelBinding *binding_or_vacancy(CUfunction handle) {
     KernelBinding *binding = bindings[(uintptr_t)handle % BUCKETS];
     while (binding && binding->handles[SERVER_OWN] != handle)
@@ -266,9 +281,8 @@ static bool is_hidden(const NewModule *module, const char *name) {
 
 Handles programs_kernels(const void *owner, bool are_functions) {
     const NewModule *module = handle_map_pointer(&modules, owner);
-    unsigned count = 0;
-    if (!module || (are_functions ? cuda.cuModuleGetFunctionCount(&count, (CUmodule)owner)
-                                  : cuda.cuLibraryGetKernelCount(&count, (CUlibrary)owner)))
+    unsigned count = module ? kernel_count(owner, are_functions) : 0;
+    if (!count)
         return (Handles){0};
     Handles own = {allocate(count * sizeof(CUfunction)), .hidden = module->hidden};
     if (are_functions

@@ -42,6 +42,7 @@ void module_unloaded(const void *handle);
 
 // What the driver gives out for one: its module, and its kernels or functions.
 void module_of_library(CUmodule module, CUlibrary library);
+void module_of_function(CUmodule module);
 void kernel_found(const void *handle, bool is_function, const void *owner, const char *name);
 void function_of_kernel(CUfunction function, CUkernel kernel);
 
