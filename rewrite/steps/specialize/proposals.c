@@ -2,6 +2,7 @@
 // offset that is only added or mixed in gains nothing, and may well differ next time.
 #include "rewrite/steps/specialize/proposals.h"
 
+#include "analysis/roles/role_plan.h"
 #include "rewrite/steps/specialize/fold_plan.h"
 
 #include <inttypes.h>
@@ -244,12 +245,14 @@ static BodyProposal proposal_for(Arena *arena, Facts *facts, const TunedLaunch *
 // step's test comes first.
 static const char *with_other_launches(const Proposer *proposer, Facts *facts, const char *step) {
     enum { MOST_INSTRUCTIONS = 600 };
+    if (proposer->kernel->code.count > MOST_INSTRUCTIONS)
+        return step;
     Arena *arena = proposer->arena;
     Strings taken = {0};
     VEC_PUSH(arena, &taken, step);
     VEC_EACH (launch, &proposer->other_launches) {
         BodyProposal other = proposal_for(arena, facts, launch);
-        if (other.has_test && proposer->kernel->code.count <= MOST_INSTRUCTIONS)
+        if (other.has_test)
             strings_add_once(arena, &taken, other.step);
     }
     for (uint32_t i = 1; i < taken.count; i++)
@@ -260,7 +263,7 @@ static const char *with_other_launches(const Proposer *proposer, Facts *facts, c
 // A second body would double each setmaxnreg, which `roles` counts.
 static bool sets_roles(const Function *kernel) {
     VEC_EACH (instruction, &kernel->code)
-        if (instruction->opcode->op == OP_SETMAXNREG)
+        if (is_setmaxnreg(instruction))
             return true;
     return false;
 }

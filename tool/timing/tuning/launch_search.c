@@ -52,12 +52,12 @@ static bool can_start_from(const Trials *trials, const VariantReport *report) {
                  report->reason));
 }
 
-static TunedLaunch tuned_launch(const Replayer *replayer, const LaunchPick *pick, Steady steady) {
+static TunedLaunch tuned_launch(const Replayer *replayer, const LaunchPick *pick,
+                                const Shape *shape, Steady steady) {
     TunedLaunch launch = {.microseconds = pick->microseconds,
                           .sms = replayer->facts.sms,
                           .is_cooperative = replayer->facts.is_cooperative,
                           .steady = steady};
-    const Shape *shape = pick == &replayer->stop->pick ? &replayer->shape : &pick->group->shape;
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
     return launch;
@@ -73,14 +73,14 @@ static Proposer proposer_for(const Trials *trials, const VariantReport *start) {
                          .kernel = terms->subject->kernel,
                          .functions = AS_LIST(terms->subject->functions),
                          .gpu = terms->gpu,
-                         .launch = tuned_launch(replayer, &here->pick, steady),
+                         .launch = tuned_launch(replayer, &here->pick, &replayer->shape, steady),
                          .is_for_run = !replayer->job->inputs.count,
                          .registers = (uint32_t)start->registers,
                          .block = terms->launches.largest_block};
     VEC_EACH (stop, &replayer->kernel->stops)
         if (*stop != here)
             VEC_PUSH(arena, &proposer.other_launches,
-                     tuned_launch(replayer, &(*stop)->pick,
+                     tuned_launch(replayer, &(*stop)->pick, &(*stop)->pick.group->shape,
                                   steady_as_recorded(arena, &(*stop)->pick, &steady)));
     return proposer;
 }

@@ -1,5 +1,5 @@
-// The common launches of a run that only swaps code. The driver's own work empties the processor's
-// nearest caches, so what a launch costs here is mostly the code and data that it touches.
+// The common launches of a run that only swaps code, served with no allocation and no call of the
+// driver, as the program pays for each.
 #include "tool/timing/inject/hooks/calls.h"
 #include "tool/timing/inject/swap/serving.h"
 
@@ -53,13 +53,7 @@ bool swap_launch_quickly(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     if (!is_plain)
         return serve_quickly(id, call, ARGUMENTS(cuLaunchKernelEx));
     const cuLaunchKernel_params *plain = ARGUMENTS(cuLaunchKernel);
-    CUlaunchConfig config = {plain->gridDimX,
-                             plain->gridDimY,
-                             plain->gridDimZ,
-                             plain->blockDimX,
-                             plain->blockDimY,
-                             plain->blockDimZ,
-                             .sharedMemBytes = plain->sharedMemBytes};
+    CUlaunchConfig config = CONFIG_OF(plain);
     return serve_quickly(
         id, call, &(cuLaunchKernelEx_params){&config, plain->f, plain->kernelParams, plain->extra});
 }
