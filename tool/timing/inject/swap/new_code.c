@@ -92,6 +92,7 @@ void module_of_library(CUmodule module, CUlibrary library) {
 void module_of_function(CUmodule module) {
     if (handle_map_get(&modules, (uintptr_t)module))
         return;
+    pthread_mutex_lock(&binding_lock); // Another thread's unloading takes it before it frees one.
     HandleEntries entries = handle_map_entries(&modules);
     LIST_EACH (entry, &entries) {
         const NewModule *known = (const NewModule *)(uintptr_t)entry->value; // NOLINT(*-int-to-ptr)
@@ -100,6 +101,7 @@ void module_of_function(CUmodule module) {
             cuda.cuLibraryGetModule(&own, known->library) == CUDA_SUCCESS && own == module)
             module_of_library(module, known->library);
     }
+    pthread_mutex_unlock(&binding_lock);
     free(entries.items);
 }
 
